@@ -1,0 +1,3 @@
+"""A durable support-triage agent. The command line is the public interface."""
+
+__version__ = "0.1.0"

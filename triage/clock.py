@@ -1,0 +1,20 @@
+"""Times are stored as UTC text that sorts as it reads: 2026-12-14T09:00:00Z."""
+
+from datetime import UTC, datetime, timedelta
+
+
+def stamp(moment: datetime) -> str:
+    utc = moment.astimezone(UTC).replace(tzinfo=None)
+    return utc.isoformat(timespec="seconds") + "Z"
+
+
+def now() -> str:
+    return stamp(datetime.now(UTC))
+
+
+def from_now(**delta: float) -> str:
+    return stamp(datetime.now(UTC) + timedelta(**delta))
+
+
+def age(stamped: str) -> timedelta:
+    return datetime.now(UTC) - datetime.fromisoformat(stamped)

@@ -1,0 +1,160 @@
+"""The values that pass between the parts. Times are text, as `clock` writes them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from triage.money import Money
+
+
+@dataclass(frozen=True)
+class Bounce:
+    """A report that mail was not delivered."""
+
+    message_id: str | None  # of the mail that bounced, with its angle brackets
+    recipient: str | None
+    reason: str
+
+
+@dataclass(frozen=True)
+class Incoming:
+    """One message as it arrived. Its strings hold no NUL and no lone surrogate."""
+
+    text: str  # the customer's own words without quoted history; the subject if there are none
+    sender: str | None = None  # a bare lower-case address, and the only one that is answered
+    ticket_id: str | None = None
+    subject: str = ""
+    sent_at: str | None = None
+    is_mail: bool = False
+    message_id: str | None = None  # with its angle brackets
+    references: tuple[str, ...] = ()  # oldest first, the direct parent last
+    verified: bool | None = None  # None: nobody trusted has said either way
+    attachments: tuple[str, ...] = ()  # file names
+    warnings: tuple[str, ...] = ()  # for the reviewer's eyes
+    holds: tuple[str, ...] = ()  # reasons why a person must look, whatever the text says
+    automatic: str | None = None  # why this is a machine's mail, to keep and never answer
+    bounce: Bounce | None = None
+    answered: bool = False  # already answered or closed in the helpdesk that exported it
+    raw: bytes | None = None  # the whole mail
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """A record, or a whole file, that could not be read."""
+
+    file: str
+    line: int | None
+    cause: str
+    raw: bytes = b""  # the record itself; empty where only the file holds it
+    form: Literal["mail", "row", "file"] = "file"  # a row's raw is a JSON object by column name
+
+
+@dataclass(frozen=True)
+class Order:
+    """Amounts are minor units of `currency`. None means that the source does not say."""
+
+    id: str
+    email: str
+    total: int
+    currency: str
+    status: str | None = None  # lower case
+    refunded: int | None = None
+    name: str | None = None
+    placed_at: str | None = None
+    tracking: str | None = None
+    items: str | None = None  # names joined with "; "
+    payment_id: str | None = None
+
+
+@dataclass(frozen=True)
+class Customer:
+    email: str
+    name: str | None = None
+    balance: int | None = None  # minor units of `currency`
+    currency: str = "USD"
+
+
+@dataclass(frozen=True)
+class Example:
+    text: str
+    label: str
+
+
+@dataclass(frozen=True)
+class Ask:
+    """A part of a message that asks for something routine."""
+
+    text: str
+    intent: str
+
+
+@dataclass(frozen=True)
+class Judgement:
+    intent: str
+    confidence: float
+    model: str  # names the model that judged
+    reasons: tuple[str, ...] = ()  # why a person is needed; none if all of it is routine
+    risks: tuple[str, ...] = ()  # every built-in risky intent found, gravest first
+    asks: tuple[Ask, ...] = ()  # all that a reply must answer, in the order asked
+    upset: bool = False
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A piece of a help article, short enough to quote in a reply."""
+
+    article: str  # the file name without its ending
+    title: str
+    heading: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Wording:
+    text: str | None  # None: no try passed the check, so the plain answer stands
+    tokens: int
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
+class Action:
+    """A row of the ledger: something that a person approved."""
+
+    key: str
+    ticket: str
+    action: str  # refund, cancel_order or cancel_subscription
+    order: str | None
+    amount: int | None
+    currency: str | None
+    status: str  # recorded, pending, done or failed
+    by: str
+    customer: str | None = None
+    payment_id: str | None = None
+    reference: str | None = None  # the provider's own id for it, once known
+
+    @property
+    def money(self) -> Money | None:
+        if self.amount is None or self.currency is None:
+            return None
+        return Money(self.amount, self.currency)
+
+    def as_json(self) -> dict[str, str | None]:
+        return {
+            "key": self.key,
+            "ticket": self.ticket,
+            "action": self.action,
+            "order": self.order,
+            "amount": self.money.amount if self.money else None,
+            "currency": self.currency,
+            "status": self.status,
+            "by": self.by,
+            "customer": self.customer,
+        }
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a provider said of an action."""
+
+    status: Literal["done", "pending", "failed"]  # pending: accepted, and not yet at its end
+    detail: str = ""
+    reference: str | None = None

@@ -1,0 +1,21 @@
+"""Keeps customers' text as text."""
+
+import re
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+# Control codes drive terminals, and direction overrides make text read as something else.
+_ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def storable(text: str) -> str:
+    """Without what databases and checkpoints refuse: NUL and lone surrogates."""
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
+def printable(text: str) -> str:
+    return _ACTIVE.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def one_line(text: str, width: int | None = None) -> str:
+    line = printable(" ".join(text.split()))
+    return line if width is None or len(line) <= width else line[: width - 1] + "…"
