@@ -1,0 +1,166 @@
+"""A sentence encoder on ONNX Runtime."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from triage.classify.download import POOLING, TOKENIZER, WEIGHTS, WINDOW, cached_folder, download
+from triage.errors import ServiceError
+from triage.ports import Encoder
+from triage.text import one_line, storable
+
+_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
+_MEMO_TEXTS = 2048
+_MEMO_LENGTH = 2000
+_MANY_TEXTS = 64
+_LONGEST_WINDOW = 256  # attention costs the square of it
+
+
+def load_encoder(model: str, notify: Callable[[str], None]) -> Encoder | None:
+    """`model` is a Hugging Face name, a folder, or "none". Says why if it can't be had."""
+    if model.lower() == "none":
+        return None
+    try:
+        folder = Path(model).expanduser()
+        if folder.is_dir():
+            return _open(folder, None)
+        if not _HUB_NAME.fullmatch(model):
+            raise ServiceError("there is no such folder; check classifier.model")
+        try:
+            return _open(download(model, notify), model)
+        except _Unusable:
+            shutil.rmtree(cached_folder(model), ignore_errors=True)
+            return _open(download(model, notify), model)
+    except (ServiceError, OSError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        notify(
+            f"The sentence encoder {one_line(model)} can't be used: {cause}. "
+            "Going on with words alone, so more tickets will wait."
+        )
+        return None
+
+
+class _Unusable(ServiceError):
+    pass
+
+
+def _open(folder: Path, name: str | None) -> Encoder:
+    weights = next((folder / file for file in WEIGHTS if (folder / file).is_file()), None)
+    if weights is None or not (folder / TOKENIZER).is_file():
+        raise _Unusable(f"its folder needs {WEIGHTS[-1]} and {TOKENIZER}")
+    try:
+        return OnnxEncoder(folder, weights, name or f"folder-{_fingerprint(weights)}")
+    except Exception as error:  # neither library's errors have a narrower base
+        raise _Unusable(f"its files can't be read ({one_line(str(error), 80)})") from error
+
+
+def _fingerprint(weights: Path) -> str:
+    """Tells models apart wherever their folders are, without reading all of one."""
+    size = weights.stat().st_size
+    digest = hashlib.sha256(str(size).encode())
+    with weights.open("rb") as file:
+        for part in range(64):
+            file.seek(size * part // 64)
+            digest.update(file.read(4096))
+    return digest.hexdigest()[:12]
+
+
+def _config(file: Path) -> dict[str, Any]:
+    return dict(json.loads(file.read_bytes())) if file.is_file() else {}
+
+
+class OnnxEncoder:
+    """Runs each text by itself on one thread, so its neighbours can't change a bit of it."""
+
+    def __init__(self, folder: Path, weights: Path, name: str) -> None:
+        # The official builds report to Microsoft unless this is set before they load.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 4
+        self.name = name
+        self._session = onnxruntime.InferenceSession(
+            str(weights), options, providers=["CPUExecutionProvider"]
+        )
+        self._inputs = {
+            node.name: np.int32 if "int32" in node.type else np.int64
+            for node in self._session.get_inputs()
+        }
+        outputs = [node.name for node in self._session.get_outputs()]
+        self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
+        self._pooling = _config(folder / POOLING)
+        window = _config(folder / WINDOW).get("max_seq_length") or _LONGEST_WINDOW
+        self._window = min(int(window), _LONGEST_WINDOW)
+        tokenizer = Tokenizer.from_file(folder / TOKENIZER)
+        tokenizer.padding = tokenizer.truncation = None
+        self._tokenizer = tokenizer.compile()
+        self._remembered = lru_cache(_MEMO_TEXTS)(self._vector)
+        self._width = len(self._vector("hello"))
+
+    def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        if len(texts) >= _MANY_TEXTS:
+            pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
+            try:
+                vectors = list(pool.map(self._vector, texts))
+            finally:
+                pool.shutdown(cancel_futures=True)
+        else:
+            vectors = [
+                self._remembered(text) if len(text) <= _MEMO_LENGTH else self._vector(text)
+                for text in texts
+            ]
+        return np.array(vectors, dtype=np.float32).reshape(len(texts), self._width)
+
+    def _vector(self, text: str) -> NDArray[np.float32]:
+        total = self._sum(storable(text))
+        return (total / max(float(np.linalg.norm(total)), 1e-12)).astype(np.float32)
+
+    def _sum(self, text: str) -> NDArray[np.float32]:
+        """Text beyond the window is halved until it fits, and each part weighs by its length."""
+        ids = self._tokenizer.encode(text, encode_special_tokens=True).ids
+        if len(ids) > self._window and len(text) > 1:
+            middle = len(text) // 2
+            space = text.rfind(" ", middle // 2 + 1, middle + 1)
+            cut = space if space > 0 else middle
+            return self._sum(text[:cut]) + self._sum(text[cut:])
+        ids = ids or [0]
+        values = {
+            "input_ids": ids,
+            "attention_mask": [1] * len(ids),
+            "token_type_ids": [0] * len(ids),
+            "position_ids": list(range(len(ids))),
+        }
+        feed = {name: np.array([values[name]], kind) for name, kind in self._inputs.items()}
+        return self._pool(self._session.run([self._output], feed)[0][0]) * np.float32(len(ids))
+
+    def _pool(self, tokens: NDArray[np.float32]) -> NDArray[np.float32]:
+        if tokens.ndim == 1:
+            return tokens
+
+        def chosen(mode: str, flag: str) -> bool:
+            return bool(self._pooling.get(flag)) or self._pooling.get("pooling_mode") == mode
+
+        pooled: NDArray[np.float32]
+        if chosen("cls", "pooling_mode_cls_token"):
+            pooled = tokens[0]
+        elif chosen("lasttoken", "pooling_mode_lasttoken"):
+            pooled = tokens[-1]
+        elif chosen("max", "pooling_mode_max_tokens"):
+            pooled = tokens.max(axis=0)
+        else:
+            pooled = tokens.mean(axis=0)
+        return pooled
