@@ -1,0 +1,80 @@
+"""Finds the questions in a piece of a message."""
+
+import re
+
+from triage.knowledge.words import keywords, plain, sentences
+
+_WH = r"(?:how|what|whats|when|where|wheres|which|who|why)"
+_VERB = r"(?:do|does|did|can|could|will|would|is|are|am|may|should|must|have|has)"
+_SUBJECT = r"(?:i|you|u|we|it|they|there|the|my|your|ur|a|an|this|that|these)"
+_OPENS = rf"(?:{_WH}(?! (?:i|we|my|is why)\b)|{_VERB} {_SUBJECT}|do|does)\b"
+_LEAD_IN = r"(?:(?:hi|hello|hey|there|and|also|but|so|oh|ok|plus|btw|please|lastly|finally)\W+)*"
+_ASKS = re.compile(
+    rf"^\W*{_LEAD_IN}{_OPENS}|[,:] {_OPENS}|\?"
+    r"|\b(?:(?:like|wanted|want|need) to (?:know|ask|find out)|wondering|tell me|let me know)\b"
+)
+_TROUBLE = re.compile(
+    r"\b(?:forgot(?:ten)?|locked out|(?:cant|cannot|unable to) (?:log|sign|remember|access|find))"
+)
+_JOINT = re.compile(
+    rf"(?:,? (?:and also|and|also|plus)[, ]|;| &)\s*(?={_OPENS}|(?:if|whether) (?:you|there)\b)"
+    rf"|,\s*(?=(?:{_WH}(?: \w+)? {_VERB} {_SUBJECT}|{_VERB} (?:you|i))\b)",
+    re.I,
+)
+_LIST_ITEM = re.compile(r"\n\s*(?:[-*•]|\d+[.)])\s+|(?<=\?)(?=[A-Za-z])(?!\w+=)")
+_POINTS_BACK = re.compile(r"\b(?:it|its|they|them|that|those|one|ones)\b")
+_SMALL_TALK = re.compile(r"\bhow (?:are (?:you|things)|is (?:it going|your day)|r u)\b")
+
+
+def split(text: str) -> list[str]:
+    """The separate questions; the text itself if it holds no more than one."""
+    questions = _questions(text)
+    return questions if len(questions) > 1 else [text]
+
+
+def focus(text: str) -> str:
+    """The text without the greetings and the story around what it asks."""
+    return " ".join(_questions(text)) or text
+
+
+def _questions(text: str) -> list[str]:
+    questions: list[str] = []
+    before = ""
+    for clause in _clauses(text):
+        said, about = plain(clause), keywords(clause)
+        if not about or _SMALL_TALK.search(said):
+            continue
+        if _ASKS.search(said) or _TROUBLE.search(said):
+            leans = bool(before and len(about) <= 2 and _POINTS_BACK.search(said))
+            if questions and questions[-1] == before and _continues(before, clause, leans):
+                questions[-1] = clause = f"{before} {clause}"
+            elif leans:  # "Do they expire?" can't be searched for alone
+                questions.append(f"{clause} ({' '.join(keywords(before)[-2:])})")
+            else:
+                questions.append(clause)
+        before = clause
+    return list(dict.fromkeys(questions))
+
+
+def _continues(before: str, clause: str, leans: bool) -> bool:
+    """Whether the clause is the same matter, as in "I forgot my password. How do I reset it?"."""
+    if _ASKS.search(plain(before)):
+        return False
+    shared = set(keywords(before)) & set(keywords(clause))
+    return leans or bool(shared) or not _ASKS.search(plain(clause)) or len(keywords(clause)) == 1
+
+
+def _clauses(text: str) -> list[str]:
+    clauses: list[str] = []
+    for item in _LIST_ITEM.split(text):
+        for sentence in sentences(item):
+            line = " ".join(sentence.split())
+            start = 0
+            for joint in _JOINT.finditer(line):
+                # What stands before a comma is mostly a condition: "If it's too big, can I…".
+                left = plain(line[start : joint.start()])
+                if _ASKS.search(left) or (_TROUBLE.search(left) and joint[0].strip() != ","):
+                    clauses.append(line[start : joint.start()])
+                    start = joint.end()
+            clauses.append(line[start:])
+    return clauses

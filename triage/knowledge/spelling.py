@@ -1,0 +1,46 @@
+"""Mends slips of the keyboard, toward the words that the articles use."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from rapidfuzz.distance import OSA
+from rapidfuzz.process import extract
+
+from triage.knowledge.words import COMMON, FILLER, term
+
+_WORD = re.compile(r"(?<![\w'’@./])[A-Za-z]{3,30}(?![\w'’@])")
+
+
+class Speller:
+    def __init__(self, words: Iterable[str]) -> None:
+        self._known = {*words, *COMMON, *FILLER}
+        self._choices = sorted(self._known)
+        self._mend = lru_cache(maxsize=10_000)(self._nearest)
+
+    def correct(self, text: str) -> str:
+        return _WORD.sub(lambda found: self._mend(found[0]), text)
+
+    def _nearest(self, typed: str) -> str:
+        word = typed.lower()
+        if word in self._known:
+            return typed
+        edits = 2 if len(word) >= 8 else 1
+        near = extract(word, self._choices, scorer=OSA.distance, score_cutoff=edits, limit=10)
+        if any(term(choice) == term(word) for choice, _, _ in near):
+            return typed  # another form of a known word
+        for choice, distance, _ in near:
+            if distance == 1 and _is_slip(word, choice):
+                return choice
+        for cut in range(1, len(word) - 1):
+            left, right = word[:cut], word[cut:]
+            if {left, right} <= self._known and max(cut, len(right)) >= 4 and cut != 1:
+                return f"{left} {right}"
+        return next((c for c, distance, _ in near if distance == 2 and c[:2] == word[:2]), typed)
+
+
+def _is_slip(word: str, choice: str) -> bool:
+    """With no dictionary at hand, a short word that differs by a letter is likely another word."""
+    if sorted(word) == sorted(choice):
+        return True
+    return word[0] == choice[0] and (len(word) >= 6 or (len(word) >= 4 and len(choice) > len(word)))

@@ -1,0 +1,118 @@
+"""English as the search sees it: sentences, the words that carry meaning, and their terms."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from Stemmer import Stemmer
+
+_SENTENCE_END = re.compile(
+    r"(?<=[.!?])(?<!\b[A-Za-z]\.[A-Za-z]\.)(?<!\b[DM][rs]\.)(?<!\bSt\.)\s+|\n\s*\n"
+)
+_WORD = re.compile(r"[^\W_]+")
+
+# Grammar, courtesy and the ways of saying "I have a question": none of it says what about.
+_FILLER = """
+a able about actually advance advice advise afternoon again ago all allow allowed already also
+always am an and another answer any anybody anymore anyone anything anyway anywhere appreciate
+appreciated are arent around as asap ask asking assist assistance at available be because been
+before being best bit bloody both but by bye can cannot cant case cases check checking cheers
+circumstances clarify come concerning could couldnt curious currently damn dear describe detail
+details did didnt do does doesnt doing done dont each either else even evening ever every exactly
+explain few find for from fucking get gets getting give go goddamn goes going gonna good got great
+greetings guide guys had happen happens has have havent having he hello help her here hey hi him
+his hiya hope how however i id idea if ill im in info inform information instructions interested
+into is isnt issue it its ive just keep kind kindly kinds know learn let like list ll look
+looking lot madam make many may maybe me might mine more morning much must my myself need needed
+needs no not now of offer offered offers oh ok okay on one ones only onto or other our ours out
+over please pls plz possible possibly problem procedure provide question questions quick quite
+rather re really regarding regards right said say see seem seems she should show sir situations
+so some somebody somehow someone something somewhere soon sorry sort steps still such sure take
+taken takes tell than thank thanks that thats the their them then there these they thing things
+think this those though thx to today too tried trouble try trying type types u um under
+understand up ur urgent urgently us use used using ve very via wanna want wanted wants was way
+ways we well were what whats when where wheres whether which while who why will wish with wonder
+wondered wondering wont work works would ya yeah yes yet you youre your yours
+"""
+FILLER = frozenset(_FILLER.split())
+
+# Phrases that mean one word, whose parts would otherwise be lost as filler.
+_PHRASES = {
+    "login": r"(?:log|sign)(?:ged|ed|ging|ing)?[ -]?(?:in|on)(?:to)?|locked out"
+    r"|(?:get (?:back )?in(?:to)?|access(?: to)?)(?= (?:my|the|your) (?:\w+ )?(?:account|profile))",
+    "register": r"sign(?:ed|ing)?[ -]?up",
+    "refund": r"(?:money|cash)[ -]back(?: guarantee)?",
+    "return": r"(?:send|sending|sent|ship|mail|post|take|bring|give)(?: \w+){0,2} back",
+    "forgot": r"(?:cant|cannot|can not|dont|do not|unable to)(?: \w+){0,2} (?:remember|recall)",
+    "cost": r"how much(?! time| longer)",
+    "time": r"how (?:long|soon|fast|quickly|many (?:\w+ )?days)",
+    "password": r"pass word|(?:access|login|user|account) (?:key|code|pin)|pin code",
+    "username": r"user (?:name|id)",
+    "email": r"e-mail",
+    "contact": r"get in touch|get hold of",
+    "checkout": r"check-out",
+}
+_PHRASE = re.compile("|".join(rf"\b(?P<{word}>{form})\b" for word, form in _PHRASES.items()))
+
+# Words that shops and their customers use for one another. The first of a line stands for all.
+_SYNONYMS = """
+ship shipment deliver delivery postage dispatch
+pay payment paid
+refund reimburse reimbursement rebate
+cost price fee charge expensive
+password passcode passphrase pwd pw
+forgot forget forgotten
+reset recover recovery retrieve restore
+method option modality choice
+policy rule terms condition
+international abroad overseas worldwide
+warranty guarantee
+discount coupon promo voucher
+buy bought purchase
+item product goods merchandise
+change update edit modify switch
+contact reach
+phone telephone call
+express expedited overnight rush
+account profile
+invoice receipt
+color colour
+parcel package
+"""
+
+
+def sentences(text: str) -> list[str]:
+    return [part.strip() for part in _SENTENCE_END.split(text) if part.strip()]
+
+
+def plain(text: str) -> str:
+    """Lower case, without accents and apostrophes."""
+    text = unicodedata.normalize("NFKD", text.casefold())
+    return re.sub("['’`\u0300-\u036f]", "", text)
+
+
+def keywords(text: str) -> list[str]:
+    """The words that say what a text is about, in order."""
+    joined = _PHRASE.sub(lambda found: str(found.lastgroup), plain(text))
+    return [word for word in _WORD.findall(joined) if word not in FILLER]
+
+
+def _stem(word: str) -> str:
+    return str(Stemmer("english").stemWord(word))  # a stemmer can't be shared between threads
+
+
+COMMON = frozenset(_SYNONYMS.split()) | frozenset(_PHRASES)
+_STANDS_FOR = {
+    _stem(word): _stem(line.split()[0]) for line in _SYNONYMS.splitlines() for word in line.split()
+}
+
+
+@lru_cache(maxsize=20_000)
+def term(word: str) -> str:
+    """What the forms and synonyms of a word have in common."""
+    stem = _stem(word)
+    return _STANDS_FOR.get(stem, stem)
+
+
+def terms(text: str) -> list[str]:
+    return [term(word) for word in keywords(text)]
