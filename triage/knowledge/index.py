@@ -12,14 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from triage.errors import BadInput
-from triage.knowledge.library import Index, Library, views
+from triage.knowledge.arrays import Index, views
+from triage.knowledge.library import Library
 from triage.knowledge.words import keywords, term
 from triage.models import Passage
 from triage.ports import Encoder
 from triage.settings import Articles
 
-FORMAT = 1  # raise it when the arrays, the views or the terms change: old blobs are then rebuilt
+FORMAT = 2  # raise it when the arrays, the views or the terms change: old blobs are then rebuilt
 _K1, _B = 1.2, 0.5  # BM25's saturation and length normalisation
+_UNRELATED = ("violin", "How deep is the lake?", "Taxes rose in March.", "She knits.", "fog")
 
 
 def build_index(passages: Sequence[Passage], encoder: Encoder | None) -> bytes:
@@ -30,6 +32,7 @@ def build_index(passages: Sequence[Passage], encoder: Encoder | None) -> bytes:
     header = {
         "format": FORMAT,
         "encoder": encoder.name if encoder else None,
+        "floor": _floor(encoder) if encoder else 0,
         "passages": [astuple(passage) for passage in passages],
         "terms": list(postings),
         "words": vocabulary,
@@ -60,8 +63,9 @@ def load_library(blob: bytes, encoder: Encoder | None, settings: Articles) -> Li
         ) from None
     if header["format"] != FORMAT or (encoder and header["encoder"] != encoder.name):
         return load_library(build_index(passages, encoder), encoder, settings)
-    index = Index(passages, _numbered(header["terms"]), _numbered(header["words"]), **arrays)
-    return Library(index, encoder if passages else None, settings.min_score)
+    terms, words = _numbered(header["terms"]), _numbered(header["words"])
+    index = Index(passages, terms, words, header["floor"], **arrays)
+    return Library(index, encoder, settings.min_score)
 
 
 def _bm25(passages: Sequence[Sequence[str]]) -> dict[str, dict[int, float]]:
@@ -79,9 +83,13 @@ def _bm25(passages: Sequence[Sequence[str]]) -> dict[str, dict[int, float]]:
 
 
 def _vectors(texts: Sequence[str], encoder: Encoder | None) -> NDArray[np.float16]:
-    if encoder is None or not texts:
-        return np.zeros((len(texts), 0), np.float16)
-    return encoder.encode(texts).astype(np.float16)
+    return (encoder.encode(texts) if encoder else np.zeros((len(texts), 0))).astype(np.float16)
+
+
+def _floor(encoder: Encoder) -> float:
+    """Some encoders put unrelated texts at 0.1 and others at 0.7, and one threshold serves all."""
+    vectors = encoder.encode(_UNRELATED)
+    return min(float((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean()), 0.99)
 
 
 def _numbered(names: Sequence[str]) -> dict[str, int]:

@@ -21,8 +21,9 @@ _JOINT = re.compile(
     rf"|,\s*(?=(?:{_WH}(?: \w+)? {_VERB} {_SUBJECT}|{_VERB} (?:you|i))\b)",
     re.I,
 )
+_STORY_JOINT = re.compile(r",? (?:and|but|so|because) ", re.I)
 _LIST_ITEM = re.compile(r"\n\s*(?:[-*•]|\d+[.)])\s+|(?<=\?)(?=[A-Za-z])(?!\w+=)")
-_POINTS_BACK = re.compile(r"\b(?:it|its|they|them|that|those|one|ones)\b")
+_POINTS_BACK = re.compile(r"\b(?:it(?! (?:seems|possible|takes?)\b)|they|them|that|those|ones?)\b")
 _SMALL_TALK = re.compile(r"\bhow (?:are (?:you|things)|is (?:it going|your day)|r u)\b")
 
 
@@ -34,7 +35,25 @@ def split(text: str) -> list[str]:
 
 def focus(text: str) -> str:
     """The text without the greetings and the story around what it asks."""
-    return " ".join(_questions(text)) or text
+    return " ".join(map(_without_story, _questions(text))) or text
+
+
+def _without_story(question: str) -> str:
+    """Of "I was away all month and forgot my password so I'm stuck", the middle."""
+    parts = _STORY_JOINT.split(question)
+    for number, part in enumerate(parts):
+        said = plain(part)
+        if _ASKS.search(said.replace("?", "")):
+            rest = " and ".join(parts[number:])
+            return rest if number and _stands_alone(rest) else question
+        if _TROUBLE.search(said) and _stands_alone(part):
+            later = plain(" ".join(parts[number + 1 :]))
+            return question if _ASKS.search(later) and keywords(later) else part
+    return question
+
+
+def _stands_alone(clause: str) -> bool:
+    return bool(keywords(clause)) and not _POINTS_BACK.search(plain(clause))
 
 
 def _questions(text: str) -> list[str]:

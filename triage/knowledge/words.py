@@ -45,10 +45,14 @@ _PHRASES = {
     "return": r"(?:send|sending|sent|ship|mail|post|take|bring|give)(?: \w+){0,2} back",
     "forgot": r"(?:cant|cannot|can not|dont|do not|unable to)(?: \w+){0,2} (?:remember|recall)",
     "cost": r"how much(?! time| longer)",
-    "time": r"how (?:long|soon|fast|quickly|many (?:\w+ )?days)",
+    "time": r"how (?:long|soon|fast|quickly|many (?:\w+ )?days)|(?<=return )window",
+    "often": r"how (?:often|frequently)",
     "password": r"pass word|(?:access|login|user|account) (?:key|code|pin)|pin code",
     "username": r"user (?:name|id)",
-    "email": r"e-mail",
+    "email": r"e-?mail address|e-mail",
+    "phone": r"(?:tele)?phone number",
+    "support": r"customer (?:service|support|care)",
+    "pickup": r"pick(?: \w+)? up|click and collect",
     "contact": r"get in touch|get hold of",
     "checkout": r"check-out",
 }
@@ -59,7 +63,7 @@ _SYNONYMS = """
 ship shipment deliver delivery postage dispatch
 pay payment paid
 refund reimburse reimbursement rebate
-cost price fee charge expensive
+cost price fee expensive
 password passcode passphrase pwd pw
 forgot forget forgotten
 reset recover recovery retrieve restore
@@ -67,18 +71,37 @@ method option modality choice
 policy rule terms condition
 international abroad overseas worldwide
 warranty guarantee
-discount coupon promo voucher
+discount coupon promo
 buy bought purchase
 item product goods merchandise
 change update edit modify switch
 contact reach
-phone telephone call
+phone telephone call ring
+time period duration timeframe
+login credentials
+carrier courier
 express expedited overnight rush
 account profile
 invoice receipt
 color colour
+installment instalment financing
 parcel package
 """
+
+# What a passage gives without naming it: "$5" is a cost, though the word isn't there.
+_IMPLIED = {
+    "cost": re.compile(r"[$€£¥₹] ?\d|\d ?(?:[$€£%]|usd|eur|gbp|dollars|euros|pounds)|\bfree\b"),
+    "time": re.compile(r"\b(?:minute|hour|day|week|month|year)s?\b|\d ?[ap]m\b"),
+    "often": re.compile(r"\b(?:every|each|daily|weekly|monthly|yearly)\b"),
+    "hours": re.compile(r"\d ?[ap]m\b|\d:\d\d|days? from \d"),
+    "phone": re.compile(r"\d{3}[ -]\d{3,4}\b"),
+    "email": re.compile(r"\w@\w"),
+    "contact": re.compile(r"\w@\w|\d{3}[ -]\d{3,4}\b"),
+    "discount": re.compile(r"% off|\bsave \d"),
+    "accept": re.compile(r"\bwe take\b|\bpay (?:by|with)\b"),
+}
+# They ask for an account of a topic, which a passage gives without using them.
+_BROAD = "policy method product support"
 
 
 def sentences(text: str) -> list[str]:
@@ -116,3 +139,16 @@ def term(word: str) -> str:
 
 def terms(text: str) -> list[str]:
     return [term(word) for word in keywords(text)]
+
+
+def offered(text: str) -> set[str]:
+    """The terms that a part of an article speaks to."""
+    said = plain(text)
+    return {*terms(text), *(term(word) for word, sign in _IMPLIED.items() if sign.search(said))}
+
+
+def asked(question: str) -> list[str]:
+    """The words of a question that an answer has to speak to, one for each term."""
+    words = {term(word): word for word in keywords(question)}
+    broad = terms(_BROAD)
+    return [word for name, word in words.items() if name not in broad] or list(words.values())
