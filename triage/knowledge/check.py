@@ -28,9 +28,10 @@ class Evidence(NamedTuple):
 
 
 # A logistic regression, as `python -m tests.unit.knowledge.tune` prints it.
-WEIGHTS = Evidence(whole=6.7, nearest=4.5, covered=1.3, missing=-5.4, verbatim=1.0, untitled=0.6)
-BIAS = -4.4
-MIN_SCORE = 0.6
+WEIGHTS = Evidence(whole=6.9, nearest=4.0, covered=1.2, missing=-6.5, verbatim=0.8, untitled=0.5)
+BIAS = -4.0
+MIN_SCORE = 0.7
+_HEADING_BONUS = 2  # of the passages that pass, the one that is about the question is quoted
 _UNLIKE, _ALIKE = 0.35, 0.8  # between these similarities, a word stands in part for another
 _MOST_WORDS = 24  # no one passage answers more, and each new word costs an encoding
 
@@ -54,9 +55,14 @@ class MeaningCheck:
     def best(self, question: str, refined: str, passages: Sequence[Passage]) -> Passage | None:
         # The question's vector is already made; the refined one's is paid for only in doubt.
         for reading in dict.fromkeys((question, refined)):
-            scores = [_score(found) for found in self.evidence(reading, refined, passages)]
-            if scores and max(scores) >= self._min_score:
-                return passages[scores.index(max(scores))]
+            odds = map(_log_odds, self.evidence(reading, refined, passages))
+            fit = {
+                passage: value + _HEADING_BONUS * _in_heading(refined, passage)
+                for passage, value in zip(passages, odds, strict=False)
+                if (1 + math.tanh(value / 2)) / 2 >= self._min_score
+            }
+            if fit:
+                return max(fit, key=fit.__getitem__)
         return None
 
     def evidence(self, reading: str, refined: str, passages: Sequence[Passage]) -> list[Evidence]:
@@ -106,12 +112,22 @@ class KeywordCheck:
     def best(self, question: str, refined: str, passages: Sequence[Passage]) -> Passage | None:
         wanted = {term(word) for word in asked(refined)}
         whole = [p for p in passages if wanted and wanted <= offered(views(p)[0])]
-        headed = [p for p in whole if not wanted.isdisjoint(terms(views(p)[1]))]
-        if headed:
-            return headed[0]
-        return whole[0] if len({passage.article for passage in whole}) == 1 else None
+        if not whole:
+            return None
+        fit = {passage: _in_heading(refined, passage) for passage in whole}
+        best = max(fit, key=fit.__getitem__)
+        rivals = [share for passage, share in fit.items() if passage.article != best.article]
+        # One word in passing is no answer, and neither is a tie between articles.
+        if fit[best] <= max(rivals, default=-1) or (len(wanted) == 1 and fit[best] < 0.5):
+            return None
+        return best
 
 
-def _score(evidence: Evidence) -> float:
-    total = BIAS + sum(weight * value for weight, value in zip(WEIGHTS, evidence, strict=True))
-    return 1 / (1 + math.exp(-max(total, -50)))
+def _log_odds(evidence: Evidence) -> float:
+    return BIAS + sum(weight * value for weight, value in zip(WEIGHTS, evidence, strict=True))
+
+
+def _in_heading(question: str, passage: Passage) -> float:
+    """The share of the question's terms that the passage's headings have."""
+    wanted = set(terms(question))
+    return len(wanted & set(terms(f"{passage.title} {passage.heading}"))) / len(wanted)

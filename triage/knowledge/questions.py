@@ -67,7 +67,7 @@ def _questions(text: str) -> list[str]:
             leans = bool(before and len(about) <= 2 and _POINTS_BACK.search(said))
             if questions and questions[-1] == before and _continues(before, clause, leans):
                 questions[-1] = clause = f"{before} {clause}"
-            elif leans:  # "Do they expire?" can't be searched for alone
+            elif leans and len(keywords(before)) <= 4:  # "Do they expire?" can't be searched for alone
                 questions.append(f"{clause} ({' '.join(keywords(before)[-2:])})")
             else:
                 questions.append(clause)

@@ -14,7 +14,7 @@ _WORD = re.compile(r"(?<![\w'’@./])[A-Za-z]{3,30}(?![\w'’@])")
 
 class Speller:
     def __init__(self, words: Iterable[str]) -> None:
-        self._known = {*words, *COMMON, *FILLER}
+        self._known = {*words, *COMMON, *(f"{word}s" for word in COMMON), *FILLER}
         self._choices = sorted(self._known)
         self._mend = lru_cache(maxsize=10_000)(self._nearest)
 
@@ -32,9 +32,9 @@ class Speller:
         for choice, distance, _ in near:
             if distance == 1 and _is_slip(word, choice):
                 return choice
-        for cut in range(1, len(word) - 1):
+        for cut in range(2, len(word) - 1):
             left, right = word[:cut], word[cut:]
-            if {left, right} <= self._known and max(cut, len(right)) >= 4 and cut != 1:
+            if {left, right} <= self._known and max(cut, len(right)) >= 4:
                 return f"{left} {right}"
         return next((c for c, distance, _ in near if distance == 2 and c[:2] == word[:2]), typed)
 

@@ -37,9 +37,13 @@ wondered wondering wont work works would ya yeah yes yet you youre your yours
 FILLER = frozenset(_FILLER.split())
 
 # Phrases that mean one word, whose parts would otherwise be lost as filler.
+_LOG_IN = (
+    r"(?:(?:log|sign)(?:ged|ed|ging|ing)?[ -]?(?:in|on)(?:to)?|(?:get(?:ting)? (?:back )?in(?: ?to)?"
+    r"|access(?: to)?)(?= (?:my|the|your) (?:\w+ )?(?:account|profile)))"
+)
 _PHRASES = {
-    "login": r"(?:log|sign)(?:ged|ed|ging|ing)?[ -]?(?:in|on)(?:to)?|locked out"
-    r"|(?:get (?:back )?in(?:to)?|access(?: to)?)(?= (?:my|the|your) (?:\w+ )?(?:account|profile))",
+    "forgot_login": rf"(?:cant|cannot|can not|unable to|trouble|wont let me) {_LOG_IN}|locked out",
+    "login": _LOG_IN,
     "register": r"sign(?:ed|ing)?[ -]?up",
     "refund": r"(?:money|cash)[ -]back(?: guarantee)?",
     "return": r"(?:send|sending|sent|ship|mail|post|take|bring|give)(?: \w+){0,2} back",
@@ -50,6 +54,8 @@ _PHRASES = {
     "password": r"pass word|(?:access|login|user|account) (?:key|code|pin)|pin code",
     "username": r"user (?:name|id)",
     "email": r"e-?mail address|e-mail",
+    "american_express": r"amex",
+    "gift_card": r"gift ?(?:card|voucher|certificate)s?",
     "phone": r"(?:tele)?phone number",
     "support": r"customer (?:service|support|care)",
     "pickup": r"pick(?: \w+)? up|click and collect",
@@ -60,7 +66,7 @@ _PHRASE = re.compile("|".join(rf"\b(?P<{word}>{form})\b" for word, form in _PHRA
 
 # Words that shops and their customers use for one another. The first of a line stands for all.
 _SYNONYMS = """
-ship shipment deliver delivery postage dispatch
+ship shipping shipment deliver delivery postage dispatch
 pay payment paid
 refund reimburse reimbursement rebate
 cost price fee expensive
@@ -84,6 +90,7 @@ express expedited overnight rush
 account profile
 invoice receipt
 color colour
+often frequency
 installment instalment financing
 parcel package
 """
@@ -98,6 +105,9 @@ _IMPLIED = {
     "email": re.compile(r"\w@\w"),
     "contact": re.compile(r"\w@\w|\d{3}[ -]\d{3,4}\b"),
     "discount": re.compile(r"% off|\bsave \d"),
+    "login": re.compile(r"\bpassword"),
+    "account": re.compile(r"\bpassword"),
+    "forgot": re.compile(r"\b(?:reset\w*|lost) (?:\w+ )?password|password reset"),
     "accept": re.compile(r"\bwe take\b|\bpay (?:by|with)\b"),
 }
 # They ask for an account of a topic, which a passage gives without using them.
@@ -124,7 +134,7 @@ def _stem(word: str) -> str:
     return str(Stemmer("english").stemWord(word))  # a stemmer can't be shared between threads
 
 
-COMMON = frozenset(_SYNONYMS.split()) | frozenset(_PHRASES)
+COMMON = frozenset(_WORD.findall(" ".join([_SYNONYMS, *_PHRASES, *_IMPLIED])))
 _STANDS_FOR = {
     _stem(word): _stem(line.split()[0]) for line in _SYNONYMS.splitlines() for word in line.split()
 }
