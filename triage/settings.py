@@ -23,6 +23,7 @@ class Shop:
 class Policy:
     refund_window_days: int = 30
     daily_refund_cap: Decimal | None = None  # in the shop's currency
+    large_amount: Decimal = Decimal(500)  # from here a refund's priority rises
     review_due_hours: float = 24
     draft_only: bool = False
     hold_intents: tuple[str, ...] = ()
@@ -68,7 +69,7 @@ class Imap:
     folder: str = "INBOX"
     password_env: str = "TRIAGE_IMAP_PASSWORD"
     password_file: str | None = None
-    token_command: str | None = None  # prints an OAuth2 access token
+    token_command: str | None = field(default=None, repr=False)  # prints an OAuth2 access token
     since: str | None = None  # the first run starts at this date, or at "all"; None: from now
     ca_file: str | None = None
     timeout: float = 30
@@ -82,6 +83,7 @@ class Smtp:
     user: str | None = None
     password_env: str = "TRIAGE_SMTP_PASSWORD"
     password_file: str | None = None
+    token_command: str | None = field(default=None, repr=False)
     ca_file: str | None = None
     timeout: float = 30
 
@@ -89,24 +91,28 @@ class Smtp:
 @dataclass(frozen=True)
 class Actions:
     kind: Literal["http", "stripe"]
-    url: str | None = None  # the shop's endpoint; for Stripe, another API base
+    url: str | None = field(default=None, repr=False)  # for Stripe, another API base
     secret_env: str = "TRIAGE_ACTIONS_SECRET"  # Stripe's API key, or the secret that signs posts
     secret_file: str | None = None
+    security: Literal["tls", "none"] = "tls"  # "none" lets a secret leave the machine in clear
+    ca_file: str | None = None
     timeout: float = 20
 
 
 @dataclass(frozen=True)
 class AccountSource:
     kind: Literal["sql", "rest", "custom"]
-    url: str | None = None  # sql: a SQLite file or a postgresql:// URL
+    url: str | None = field(default=None, repr=False)  # sql: a SQLite file or a postgresql:// URL
     orders_query: str | None = None  # takes :email
     customer_query: str | None = None
-    orders_url: str | None = None  # holds {email}
-    customer_url: str | None = None
+    orders_url: str | None = field(default=None, repr=False)  # holds {email}
+    customer_url: str | None = field(default=None, repr=False)
     factory: str | None = None  # module:factory
-    options: dict[str, str] = field(default_factory=dict)  # passed to the factory
+    options: dict[str, str] = field(default_factory=dict, repr=False)  # passed to the factory
     secret_env: str = "TRIAGE_ACCOUNTS_SECRET"  # a bearer token, or the database's password
     secret_file: str | None = None
+    security: Literal["tls", "none"] = "tls"
+    ca_file: str | None = None
     timeout: float = 5
 
 

@@ -109,6 +109,10 @@ class FakeStripe(Endpoint):
                     reply = self._post(request)
                 case "GET", ["v1", "refunds"]:
                     reply = self._list(dict(parse_qsl(url.query)))
+                case "GET", ["v1", "charges" | "payment_intents" as kinds]:
+                    found = [p for p in self.payments.values() if p["object"] == kinds[:-1]]
+                    page = {"data": found[:1], "has_more": len(found) > 1}
+                    reply = Reply(200, {"object": "list", "url": url.path, **page})
                 case "GET", ["v1", "refunds" | "charges" | "payment_intents" as kinds, id]:
                     known = [*self.refunds, *self.payments.values()]
                     found = [o for o in known if (o["id"], o["object"]) == (id, kinds[:-1])]

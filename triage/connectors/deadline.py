@@ -1,0 +1,55 @@
+"""A limit on a whole call. Socket timeouts miss slow look-ups, trickled replies and users' code."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+from triage.errors import ServiceDown
+
+T = TypeVar("T")
+
+
+class Lane:
+    """One thread that runs calls in turn. Unlike an executor's, it can't hold up the exit."""
+
+    def __init__(self, service: str, timeout: float) -> None:
+        self._service = service
+        self._timeout = timeout
+        self._calls: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
+        threading.Thread(target=self._work, daemon=True).start()
+
+    def submit(self, call: Callable[[], T]) -> Future[T]:
+        future: Future[T] = Future()
+        self._calls.put((call, future))
+        return future
+
+    def run(self, call: Callable[[], T]) -> T:
+        future = self.submit(call)
+        if not wait([future], self._timeout).done:
+            raise too_slow(self._service, self._timeout)
+        return future.result()
+
+    def close(self) -> None:
+        self._calls.put(None)
+
+    def _work(self) -> None:
+        for call, future in iter(self._calls.get, None):
+            try:
+                future.set_result(call())
+            except BaseException as error:
+                future.set_exception(error)
+
+
+def within(service: str, timeout: float, call: Callable[[], T]) -> T:
+    """A call that runs late is left to end by itself."""
+    lane = Lane(service, timeout)
+    try:
+        return lane.run(call)
+    finally:
+        lane.close()
+
+
+def too_slow(service: str, timeout: float) -> ServiceDown:
+    return ServiceDown(f"{service}: no answer in {timeout:g} s.")
