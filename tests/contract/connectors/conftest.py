@@ -1,0 +1,31 @@
+import logging
+import os
+
+import pytest
+
+from tests.servers.endpoint import Endpoint
+
+
+@pytest.fixture(autouse=True)
+def no_secrets_from_outside(monkeypatch):
+    for name in list(os.environ):
+        if name.startswith("TRIAGE_") and name != "TRIAGE_TESTS_NO_SKIP":
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True)
+def no_secret_is_logged(caplog):
+    """Every secret in these tests holds "s3cret", apart from the fake Stripe's key."""
+    caplog.set_level(logging.DEBUG)
+    caplog.set_level(logging.CRITICAL, "mail.log")  # the test server's own
+    caplog.handler.setLevel(logging.DEBUG)
+    yield
+    logged = " ".join(record.getMessage() for record in caplog.get_records("call"))
+    assert "s3cret" not in logged
+    assert "sk_test" not in logged
+
+
+@pytest.fixture
+def endpoint():
+    with Endpoint() as server:
+        yield server
