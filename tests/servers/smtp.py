@@ -76,7 +76,7 @@ class SmtpServer:
             self._controller = None
 
     def script(self, step: str, *replies: str) -> None:
-        """The next replies to MAIL, RCPT, DATA or QUIT, such as "451 Try later".
+        """The next replies to MAIL, RCPT, DATA, RSET or QUIT, such as "451 Try later".
 
         "drop" hangs up instead; at DATA it first keeps the message.
         """
@@ -127,6 +127,9 @@ class SmtpServer:
         if not self._script["DATA"] or self._script["DATA"][0] == "drop":
             self.received.append(Received(envelope.mail_from, envelope.rcpt_tos, envelope.content))
         return self._scripted("DATA", server)
+
+    async def handle_RSET(self, server, session, envelope):
+        return self._scripted("RSET", server)
 
     async def handle_QUIT(self, server, session, envelope):
         return self._scripted("QUIT", server)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
+from decimal import Decimal
 from typing import TypeVar
 
 from triage.addresses import bare_address
@@ -132,7 +133,7 @@ def _as_row(found: object) -> Row:
         if row.get(name) is not None:
             if type(row[name]) is not int:
                 raise BadInput(f"its {name} is not a whole number of minor units")
-            row[name] = Money(row[name], found.currency).amount
+            row[name] = Decimal(Money(row[name], found.currency).amount)
     return row
 
 

@@ -1,9 +1,14 @@
 import logging
 import os
+from contextlib import ExitStack, closing
+from functools import partial
 
 import pytest
 
 from tests.servers.endpoint import Endpoint
+from triage.connectors.accounts import open_accounts
+from triage.intake.shop import customer_from, order_from
+from triage.settings import AccountSource
 
 
 @pytest.fixture(autouse=True)
@@ -29,3 +34,19 @@ def no_secret_is_logged(caplog):
 def endpoint():
     with Endpoint() as server:
         yield server
+
+
+@pytest.fixture
+def accounts():
+    """Opens an account source from its settings, with the product's own row checks."""
+    with ExitStack() as stack:
+
+        def open_source(kind, **settings):
+            source = open_accounts(
+                AccountSource(kind, **settings),
+                partial(order_from, currency="USD"),
+                partial(customer_from, currency="USD"),
+            )
+            return stack.enter_context(closing(source))
+
+        yield open_source

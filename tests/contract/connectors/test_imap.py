@@ -8,6 +8,7 @@ import pytest
 from tests.servers.dovecot import PASSWORD, Dovecot
 from tests.servers.programs import HOST, free_port
 from triage.connectors.imap import Mailbox, Place
+from triage.connectors.imap_session import Folder
 from triage.errors import BadInput, ServiceDown, ServiceError
 from triage.settings import Imap
 
@@ -126,8 +127,6 @@ def test_mail_removed_during_a_fetch_is_passed(dovecot):
 
 
 def test_mail_that_cannot_be_downloaded_is_given_up_only_once_a_later_one_can(dovecot, monkeypatch):
-    from triage.connectors.imap_session import Folder
-
     download = Folder.download
     monkeypatch.setattr(
         Folder, "download", lambda *args: None if b"broken" in (raw := download(*args)) else raw

@@ -85,9 +85,8 @@ def test_it_connects_at_first_use_and_again_when_cut_off(server):
         with pytest.raises(ServiceDown, match="Connection refused"):
             mailer.send(RAW, SHOP, ADA)
         server.start()
-        server.script("DATA", "drop")
-        with pytest.raises(ServiceDown):
-            mailer.send(RAW, SHOP, ADA)
+        mailer.send(RAW, SHOP, ADA)
+        server.script("RSET", "drop")
         mailer.send(RAW, SHOP, ADA)
     assert server.received == [SENT, SENT]
 
