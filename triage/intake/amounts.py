@@ -59,7 +59,8 @@ def parse_amount(
             return amount, None
     parts = _parts(value)
     marks = _marks(parts["number"]) if parts else []
-    if not parts or not marks:
+    signs = [sign for sign in (parts["before"], parts["after"]) if sign] if parts else []
+    if not parts or not marks or not all(map(is_currency, signs)):
         raise BadInput(f"{str(value)[:40]!r} is not an amount such as 12.50.")
     if given and given not in marks:
         raise BadInput(f"{value!r} does not have the decimal {given} that --decimal names.")
@@ -67,7 +68,6 @@ def parse_amount(
     mark = given or (settle() if len(marks) > 1 and {".", ","} & set(number) else marks[0])
     digits = re.sub("[,' ]" if mark == "point" else "[.' ]", "", number).replace(",", ".")
     negative = parts["bracket"] or "-" in (parts["lead"], parts["inner"], parts["trail"])
-    signs = [sign for sign in (parts["before"], parts["after"]) if sign]
     if len(signs) == 2:  # "$5 CAD"
         signs = [currency_of(signs, "")]
     return Decimal("-" + digits if negative else digits), signs[0] if signs else None

@@ -9,7 +9,7 @@ from triage.intake import columns, limits
 from triage.intake.columns import Schema
 from triage.intake.source import HEAD_BYTES, Broken, Source
 
-_LISTS = ("data", "results", "records", "rows", "value", "messages", "items")
+_LISTS = ("data", "results", "records", "rows", "value")
 _STRING = r'"[^"\\]*(?:\\.[^"\\]*)*'
 _TOKEN = re.compile(_STRING + r'(?:"|\\?\Z)|[\[\]{}]', re.DOTALL)
 _SCALAR = re.compile(_STRING + r'(?:"|\\?\Z)|.[^\s,:\[\]{}"]*', re.DOTALL)
@@ -99,7 +99,7 @@ def _document(source: Source, schema: Schema, noun: str) -> Iterator[tuple[int, 
 
 def _is_record(keys: list[str], source: Source, schema: Schema) -> bool:
     found = columns.match(schema, keys, source.options.mapping)
-    return not schema.missing(found) or "order_id" in found
+    return not schema.missing(found) or "id" in keys
 
 
 def _users(source: Source, schema: Schema) -> dict[str, Any]:
@@ -133,29 +133,27 @@ def _parse(text: str) -> Any:
 
 def _unwrap(value: Any, source: Source, schema: Schema) -> list[dict[str, object]]:
     """Takes off a wrapping such as {"ticket": {…}} or {"inbox": […]}."""
-    if isinstance(value, dict):
-        if schema.missing(columns.match(schema, value, source.options.mapping)):
-            inner = [
-                records
-                for member in value.values()
-                if (records := _objects(member)) and _is_whole(records[0], source, schema)
-            ]
-            if len(inner) == 1 and not columns.match(schema, value, {}).keys() - {"id", "status"}:
-                return inner[0] if "comments" not in value else [value]
-        return [value]
-    if records := _objects(value):
+    if not (records := _objects(value)):
+        raise ValueError('The record is not a JSON object such as {"text": "…"}.')
+    if isinstance(value, list):
         return records
-    raise ValueError('The record is not a JSON object such as {"text": "…"}.')
+    mapping = source.options.mapping
+    own = [key for key, member in value.items() if not _objects(member)]
+    if "id" in own or columns.match(schema, own, mapping).keys() - {"status"}:
+        return records
+    inner = [
+        members
+        for key, member in value.items()
+        if (members := _objects(member))
+        and key != "comments"
+        and not schema.missing(columns.match(schema, members[0], mapping))
+    ]
+    return inner[0] if len(inner) == 1 else records
 
 
 def _objects(value: Any) -> list[dict[str, object]]:
     values = value if isinstance(value, list) else [value]
     return values if all(isinstance(each, dict) for each in values) else []
-
-
-def _is_whole(record: dict[str, object], source: Source, schema: Schema) -> bool:
-    found = columns.match(schema, record, source.options.mapping)
-    return not schema.missing(found) and len(found) > 1
 
 
 class _Cursor:

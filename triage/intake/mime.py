@@ -19,7 +19,11 @@ from triage.text import one_line
 _ENCODED_WORD = r"=\?([^?\s]{1,40})\?([bqBQ])\?([^?]*)\?="
 _ENCODED_RUN = re.compile(rf"{_ENCODED_WORD}(?:\s*{_ENCODED_WORD})*")
 _META_CHARSET = re.compile(rb"<meta[^>]{0,200}charset=[\"']?([\w-]{1,40})", re.IGNORECASE)
-_SIGNATURES = ("application/pgp-signature", "application/pkcs7-signature")
+_STUB = re.compile(r"(view|read|requires?|support|is in).{0,60}\bhtml\b|html[- ]capable", re.I)
+_MACHINERY = (
+    *("application/pgp-signature", "application/pkcs7-signature"),
+    *("message/delivery-status", "text/rfc822-headers"),
+)
 _CHUNK = 1 << 16
 
 TOO_LARGE = f"The mail is over {limits.MAIL_BYTES // limits.MB} MB. Open it in a mail program."
@@ -153,7 +157,7 @@ def read_body(part: Message, body: Body | None = None) -> Body:
             read_body(child, body)
     elif _is_text(part, name):
         body.texts.append(_text(part, body))
-    elif kind not in _SIGNATURES:
+    elif kind not in _MACHINERY:
         body.attachments.append(name or f"unnamed {one_line(tidy(kind), 80)}")
     return body
 
@@ -162,7 +166,7 @@ def _read_alternatives(children: list[Message], body: Body) -> None:
     """The first version that says something, which is the plain one if there is one."""
     chosen = ""
     for child in sorted(children, key=lambda child: child.get_content_type() != "text/plain"):
-        is_stub = len(chosen) < 200 and re.search(r"(?i)\bhtml\b|^$", chosen)
+        is_stub = not chosen or (len(chosen) < 200 and _STUB.search(chosen))
         if is_stub or not child.get_content_type().startswith("text/"):
             version = read_body(child)
             body.attachments += version.attachments

@@ -34,7 +34,7 @@ _OPENS = re.compile(r"(On|Am|Le|El|Il|Op|Em|Den|Dne|W dniu|På)\s|\d{4}\s?[-/年
 _WROTE = re.compile(
     r"wrote|schrieb|écrit|escribió|scritto|schreef|escreveu|skrev|napisał|napsal|писал|写道|작성|>:$"
 )
-_WHEN_OR_WHO = re.compile(r"\d:\d\d|\w@\w|\d{4},|\d/\d\d?/\d\d")
+_WHEN_OR_WHO = re.compile(r"\w@\w|\d{4}|\d[/.]\d\d?[/.]\d\d")
 _OWN_VOICE = re.compile(r"\b(I|you|your|we|my)\b(?![@.])")
 _POINTS_BELOW = re.compile(
     r"\b(below|in-?line|in (red|blue|green|bold|caps|capitals)|unten|ci-dessous|abajo)\b",
@@ -107,6 +107,8 @@ def _cut(lines: list[str], quoting: bool, forwarding: bool) -> tuple[list[str], 
             following = next((line for line in lines[end : end + 5] if line), ">")
             if quoted or _is_quoted(following):
                 quoting = True
+            elif end - at <= 3 and _OPENS.match(bare[at]) and "@" not in "".join(bare[at:end]):
+                kept += lines[at:end]  # "On 3 May 2026 the courier wrote:"
             elif not mixed:
                 # Nothing marks where this history ends, so it runs to the end, unless the
                 # customer seems to have written in it or under it.
@@ -116,7 +118,7 @@ def _cut(lines: list[str], quoting: bool, forwarding: bool) -> tuple[list[str], 
                 mixed = True
             kept, at = _without_rule(kept), end
             continue
-        if not (quoted and quoting):
+        if not (quoted and quoting) or _only_looks_quoted(lines, at):
             kept.append(lines[at])
         at += 1
     return kept, False, _MIXED if mixed else None
@@ -142,8 +144,11 @@ def _header_block(bare: list[str], at: int) -> int:
     if not first or first.lastgroup != "sender":
         return 0
     kinds, end = set(), at
-    while end < min(at + 10, len(bare)) and (header := _HEADER.match(bare[end])):
-        kinds.add(header.lastgroup)
+    while end < min(at + 10, len(bare)):
+        if header := _HEADER.match(bare[end]):
+            kinds.add(header.lastgroup)
+        elif "subject" in kinds or "@" not in bare[end]:  # a list of recipients may be wrapped
+            break
         end += 1
     # A contact form lists From, Date and Subject too, but no recipient.
     sent = any(line.lower().lstrip("*").startswith("sent") for line in bare[at:end])
@@ -165,6 +170,12 @@ def _forwarded(lines: list[str], bare: list[str]) -> list[str]:
 
 def _is_quoted(line: str) -> bool:
     return line.lstrip(" ").startswith(">")
+
+
+def _only_looks_quoted(lines: list[str], at: int) -> bool:
+    """An angry face, or a line that a mail server escaped, with no quote beside it."""
+    near = lines[max(at - 1, 0) : at + 2]
+    return lines[at].startswith((">From ", ">:", ">.<", ">_<")) and sum(map(_is_quoted, near)) == 1
 
 
 def _says_nothing(lines: list[str], *also: re.Pattern[str]) -> bool:

@@ -1,6 +1,7 @@
 """One record of a table, with its cells found by field."""
 
 import json
+import math
 import re
 import unicodedata
 from collections.abc import Mapping
@@ -52,17 +53,18 @@ class Row:
         value = self.cells.get(self.columns.get(field, ""))
         if isinstance(value, str):
             return None if value.strip(" \t\n\r\xa0\x00").lower() in _NO_VALUE else value
-        return None if value != value else value  # NaN is how pandas writes an empty cell
+        is_nan = isinstance(value, float) and math.isnan(value)  # how pandas writes an empty cell
+        return None if is_nan or value == [] else value
 
     def words(self, field: str) -> str:
         """Free text, in which even "none" means something."""
         value = self.cells.get(self.columns.get(field, ""))
         if isinstance(value, str):
             return tidy(value)
-        if isinstance(value, list) and value:
-            raise self.error(field, "it holds a list, not text.")
-        if value is None or value != value or value == []:
+        if self.get(field) is None:
             return ""
+        if isinstance(value, list):
+            raise self.error(field, "it holds a list, not text.")
         whole = isinstance(value, float) and value.is_integer() and abs(value) < 1e15
         return tidy(str(value).removesuffix(".0") if whole else str(value))
 

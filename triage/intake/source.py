@@ -160,16 +160,16 @@ def _name(path: Path) -> str:
 
 
 def _settled(path: Path, options: ReadOptions, file: IO[bytes]) -> Source:
-    before = after = os.fstat(file.fileno())
+    before = os.fstat(file.fileno())
     age = time.time() - before.st_mtime
     # The wait counts from the file's last change, so one wait serves all files finished by then.
     if abs(age) < limits.SETTLE_SECONDS:
         time.sleep(limits.SETTLE_SECONDS - max(age, 0))
-        after = os.fstat(file.fileno())
     fresh = abs(age) < limits.QUIET_SECONDS
+    held_open = fresh and _has_writer(file)
+    after = os.fstat(file.fileno())  # last, in case the writer finished just now
     changed = (before.st_size, before.st_mtime_ns) != (after.st_size, after.st_mtime_ns)
-    writing = changed or (fresh and _has_writer(file))
-    return Source(path, options, file, after.st_size, writing, fresh)
+    return Source(path, options, file, after.st_size, changed or held_open, changed or fresh)
 
 
 def _has_writer(file: IO[bytes]) -> bool:

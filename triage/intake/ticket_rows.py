@@ -30,7 +30,7 @@ def messages_in(row: Row, conventions: Conventions) -> Iterator[Incoming]:
     if comments := _zendesk_comments(row) or _freshdesk_comments(row):
         yield from _conversation(ticket, comments)
         return
-    text = "" if row.get("text") == [] else row.words("text")
+    text = row.words("text")
     if not text and not ticket.subject:
         raise row.error(
             "text", "it is empty, so there is no message. Fill it in or remove the row."

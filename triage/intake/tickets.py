@@ -127,7 +127,9 @@ def _mail(
         mail = mime.parse(raw)
         message = read_parsed(mail, raw, options)
     except BadInput as error:
-        return Unreadable(file, line, str(error), raw, "mail"), line is not None and len(raw) < 12
+        return Unreadable(
+            file, line, str(error), raw, "mail"
+        ), line is not None and b"\n" not in raw
     in_headers = not re.search(rb"\n\r?\n|\r\r|\x00", raw)
     return Located(message, file, line), in_headers or mime.is_cut_off(mail)
 
@@ -148,12 +150,13 @@ def _looks_like_table(source: Source) -> bool:
         return source.path == STDIN
     if table.is_binary(source):
         return False
-    known, _, _, names = find_layout(source, TICKETS)
+    known, _, line, names = find_layout(source, TICKETS)
     found = match(TICKETS, [name.strip() for name in names], source.options.mapping)
     # "Subject:" and "Message:" in a letter are not column names.
     plain = not any(":" in name or len(name) > 60 for name in names)
-    alone = "text" in names or "text" in source.options.mapping
-    return plain and (known > 1 or ("text" in found and alone))
+    if known > 1:
+        return plain and (line == 1 or "text" in found)
+    return line == 1 and "text" in found and ("text" in names or "text" in source.options.mapping)
 
 
 def _text_file(source: Source) -> Row:
