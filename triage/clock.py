@@ -16,5 +16,9 @@ def from_now(**delta: float) -> str:
     return stamp(datetime.now(UTC) + timedelta(**delta))
 
 
+def before(stamped: str, **delta: float) -> str:
+    return stamp(datetime.fromisoformat(max(stamped, "1000-01-01T00:00:00Z")) - timedelta(**delta))
+
+
 def age(stamped: str) -> timedelta:
     return datetime.now(UTC) - datetime.fromisoformat(stamped)

@@ -19,9 +19,12 @@ def decimals(currency: str) -> int:
     from iso4217 import Currency
 
     try:
-        return int(Currency(currency).exponent)
-    except (ValueError, TypeError):
-        raise BadInput(f"{currency!r} is not a currency code such as USD or EUR.") from None
+        places = Currency(currency).exponent
+    except ValueError:
+        places = None
+    if places is None:
+        raise BadInput(f"{currency!r} is not a currency code such as USD or EUR.")
+    return places
 
 
 @dataclass(frozen=True)
@@ -41,8 +44,12 @@ class Money:
         return cls(int(minor), currency)
 
     @property
+    def major(self) -> Decimal:
+        return Decimal(self.minor).scaleb(-decimals(self.currency))
+
+    @property
     def amount(self) -> str:
-        return f"{Decimal(self.minor).scaleb(-decimals(self.currency)):f}"
+        return f"{self.major:f}"
 
     def __str__(self) -> str:
         return f"{self.amount} {self.currency}"

@@ -41,7 +41,7 @@ class Classifier:
 
 @dataclass(frozen=True)
 class Articles:
-    min_score: float | None = None
+    min_score: float | None = None  # 0 to 1: how sure the answer check must be
 
 
 @dataclass(frozen=True)
@@ -53,11 +53,13 @@ class Mail:
 
 @dataclass(frozen=True)
 class Llm:
-    url: str  # up to and including /v1
+    url: str = field(repr=False)  # up to and including /v1
     model: str
     api_key_env: str = "TRIAGE_LLM_API_KEY"
     api_key_file: str | None = None
-    timeout: float = 30
+    security: Literal["tls", "none"] = "tls"
+    ca_file: str | None = None
+    timeout: float = 30  # for one draft, both tries together
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """Keeps customers' text as text."""
 
+import hashlib
+import json
 import re
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
@@ -19,3 +21,16 @@ def printable(text: str) -> str:
 def one_line(text: str, width: int | None = None) -> str:
     line = printable(" ".join(text.split()))
     return line if width is None or len(line) <= width else line[: width - 1] + "…"
+
+
+def digest(*parts: object) -> str:
+    """A short name for these values. Stored data relies on it never changing."""
+    hashed = hashlib.sha256()
+    for part in parts:
+        data = part if isinstance(part, bytes) else json.dumps(part, sort_keys=True).encode()
+        hashed.update(b"%d:" % len(data) + data)
+    return hashed.hexdigest()[:32]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,83 @@
+"""Gathers the commands."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from triage import __version__
+from triage.cli.failures import guarded
+
+# By help panel: each command, and the module that has a function or a Typer of that name.
+COMMANDS = {
+    "Work": {"run": "work", "batch": "work", "sync": "work", "worker": "work"},
+    "Review": {
+        "pending": "reading", "review": "review", "resume": "resume", "show": "reading",
+        "list": "reading", "actions": "reading", "quarantine": "quarantine",
+    },
+    "Teach": {"import": "imports", "train": "learning", "eval": "learning"},
+    "Look after": {
+        "init": "care", "doctor": "care", "stats": "stats", "export": "care", "backup": "care",
+        "prune": "care", "forget": "care", "move": "care", "graph": "care",
+    },
+}  # fmt: skip
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"triage {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    context: typer.Context,
+    home: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            help="Where the data is kept. Default: TRIAGE_HOME, else your user data folder.",
+        ),
+    ] = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Answers routine support mail, and pauses what is risky until you decide.
+
+    Example: triage run "refund please"
+    """
+    context.obj = home
+
+
+def build(only: str | None = None) -> typer.Typer:
+    cli = typer.Typer(
+        name="triage",
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode="markdown",
+    )
+    cli.callback()(_root)
+    for panel, commands in COMMANDS.items():
+        for name, module in commands.items():
+            if only in (None, name):
+                found = import_module(f"triage.cli.{module}")
+                command = getattr(found, f"{name}_", None) or getattr(found, name)
+                if isinstance(command, typer.Typer):
+                    cli.add_typer(command, name=name, rich_help_panel=panel)
+                else:
+                    cli.command(name, rich_help_panel=panel)(guarded(command))
+    return cli
+
+
+def run_command(arguments: Sequence[str]) -> None:
+    # Typer takes milliseconds over each command that it is given, so it gets just the one in use.
+    words = arguments[2:] if arguments[:1] == ["--home"] else arguments
+    named = next(iter(words), None)
+    is_known = any(named in commands for commands in COMMANDS.values())
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")  # cron's locale may be plain ASCII
+    build(named if is_known else None)(list(arguments), prog_name="triage")

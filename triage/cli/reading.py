@@ -1,0 +1,184 @@
+"""pending, list, show and actions. None of them loads the model or LangGraph."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from triage.app import App
+from triage.cli import common
+from triage.cli.common import Json, Limit, open_app
+from triage.cli.output import console, emit, notice, say
+from triage.errors import BadInput
+from triage.intents import BUILT_IN
+from triage.records import Priority, Status
+from triage.settings_file import suggestion
+from triage.store.tickets import Selection
+from triage.text import counted
+from triage.views import action_json, overdue_before
+
+_SCREENFUL = 50
+
+IntentFilter = Annotated[str | None, typer.Option(metavar="NAME", help="Only this intent.")]
+PriorityFilter = Annotated[Priority | None, typer.Option(help="Only this priority.")]
+
+
+def queue_of(
+    app: App, intent: str | None, priority: Priority | None, *, overdue: bool = False
+) -> Selection:
+    if (
+        intent is not None
+        and intent not in BUILT_IN
+        and intent not in (own := app.store.learning.labels())
+    ):
+        raise BadInput(f"{intent} is not an intent. {suggestion(intent, [*BUILT_IN, *own])}")
+    before = overdue_before(app.settings.policy) if overdue else None
+    return Selection(queue=True, intent=intent, priority=priority, waiting_before=before)
+
+
+def pending(
+    context: typer.Context,
+    limit: Limit = None,
+    intent: IntentFilter = None,
+    priority: PriorityFilter = None,
+    overdue: Annotated[
+        bool, typer.Option("--overdue", help="Only reviews that are past due.")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """List the tickets that wait for a person: most urgent first, then oldest.
+
+    Example: triage pending --priority urgent
+    """
+    app = open_app(context)
+    _print(app, queue_of(app, intent, priority, overdue=overdue), limit, json=json)
+
+
+def list_(
+    context: typer.Context,
+    status: Annotated[
+        Status | None,
+        typer.Option(
+            metavar="S", help="queued, waiting, needs_info, approved, resolved or ignored."
+        ),
+    ] = None,
+    search: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Words of a message, subject or address.")
+    ] = None,
+    limit: Limit = None,
+    json: Json = False,
+) -> None:
+    """List tickets, newest first.
+
+    Example: triage list --search "broken lamp"
+    """
+    _print(open_app(context), Selection(status=status, search=search), limit, json=json)
+
+
+def _print(app: App, selection: Selection, limit: int | None, *, json: bool) -> None:
+    store = app.store
+    limit = _SCREENFUL if limit is None and not json else limit
+    seqs = store.tickets.select(selection, None if limit is None else limit + 1)
+    tickets = store.tickets.each(seqs[:limit])
+    common.say_if_demo(app)
+    if json:
+        for ticket in tickets:
+            emit(common.as_json(app, ticket))
+    elif not seqs:
+        say("No ticket is waiting." if selection.queue else "No tickets.")
+    elif rows := [(ticket, store.messages.latest(ticket)) for ticket in tickets]:
+        from triage.cli.render import queue_table, ticket_lines
+
+        if selection.queue:
+            console().print(queue_table(rows, app.settings.policy))
+        else:
+            say("\n".join(ticket_lines(rows, console().width)))
+        if len(seqs) > len(rows):
+            total = f" of {store.tickets.count(selection):,}" if selection.queue else ""
+            notice(f"Showing the first {len(rows):,}{total}; --limit N shows more.")
+    common.say_if_queued(app)
+
+
+def show(
+    context: typer.Context,
+    ticket_id: common.TicketId,
+    raw: Annotated[
+        int | None,
+        typer.Option(
+            min=1, max=10**6, metavar="N", help="Print message N as the mail that arrived."
+        ),
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Show one ticket: messages, order, reasons, proposal, reply and history.
+
+    Example: triage show ticket-8821
+    """
+    app = open_app(context)
+    store = app.store
+    ticket = store.tickets.get(ticket_id)
+    if raw is not None:
+        _print_raw(store.messages.raw(ticket, raw), f"Message {raw} of {ticket.id}")
+        return
+    if ticket.demo:
+        common.say_if_demo(app)
+    ticket.order = app.books.current_order(ticket)
+    messages, history = store.messages.of(ticket), store.history.of(ticket)
+    if json:
+        more = {
+            "conversation": [vars(message) for message in messages],
+            "history": [vars(event) for event in history],
+            "actions": [action_json(booking) for booking in store.ledger.of(ticket.id)],
+        }
+        emit(common.as_json(app, ticket) | more)
+        return
+    from triage.cli.render import full_view
+
+    console().print(full_view(ticket, messages, history, app.settings.policy))
+    if ticket.status == "waiting":
+        say(f"\nResume with: {common.resume_line(context, ticket)}")
+
+
+def _print_raw(mail: bytes | None, name: str) -> None:
+    if mail is None:
+        raise BadInput(f"{name} did not arrive as a mail.")
+    if sys.stdout.isatty():
+        say(mail.decode(errors="replace"))
+    else:
+        sys.stdout.buffer.write(mail)
+
+
+def actions(context: typer.Context, json: Json = False) -> None:
+    """Show the ledger of approved refunds and other actions.
+
+    Example: triage actions --json
+    """
+    app = open_app(context)
+    bookings = app.store.ledger.all()
+    common.say_if_demo(app)
+    if json:
+        for booking in bookings:
+            emit(action_json(booking))
+        return
+    if not bookings:
+        say("No action has been approved.")
+        return
+    from triage.cli.render import local_time, styled, table, text
+
+    grid = table("Date", "Ticket", "Action", "Order", "Amount", "Status", "By", right=["Amount"])
+    for booking in bookings:
+        action = booking.action
+        kind = action.action + (" (demo)" if booking.demo and not app.demo else "")
+        cells = (
+            local_time(booking.created_at)[:10],
+            action.ticket,
+            kind,
+            action.order or "",
+            str(action.money or ""),
+        )
+        grid.add_row(*map(text, cells), styled(action.status), text(action.by))
+    console().print(grid)
+    if recorded := sum(b.action.status == "recorded" and not b.demo for b in bookings):
+        notice(
+            f"{counted(recorded, 'action')} recorded only: a person carries those out in the shop."
+        )

@@ -1,0 +1,229 @@
+"""Tickets as Rich views, readable at 80 columns. Every string goes in as text."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from rich.cells import cell_len, set_cell_size
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from triage import clock
+from triage.money import Money
+from triage.orders import overlap_note
+from triage.records import Event, Message, OrderFacts, Ticket, describe, money_of
+from triage.settings import Policy
+from triage.text import one_line, printable
+from triage.views import is_overdue
+
+_STYLES = {
+    "waiting": "yellow", "needs_info": "cyan", "approved": "cyan", "resolved": "green",
+    "ignored": "dim", "queued": "dim", "urgent": "bold red", "high": "red", "low": "dim",
+    "failed": "red", "pending": "yellow", "done": "green",
+}  # fmt: skip
+
+
+def text(value: str, style: str = "") -> Text:
+    return Text(printable(value), style=style)
+
+
+def styled(word: str) -> Text:
+    return text(word, _STYLES.get(word, ""))
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("d", 86400), ("h", 3600), ("m", 60)):
+        if seconds >= size * (2 if unit == "d" else 1):
+            return f"{seconds // size:.0f}{unit}"
+    return f"{max(seconds, 0):.0f}s"
+
+
+def local_time(stamped: str) -> str:
+    try:
+        return f"{datetime.fromisoformat(stamped).astimezone():%Y-%m-%d %H:%M}"
+    except (ValueError, OverflowError):  # a mail's date can be at the edge of the calendar
+        return stamped
+
+
+def table(*headings: str, cropped: str | None = None, right: Sequence[str] = ()) -> Table:
+    """One line a row. The `cropped` column takes the room that the others leave."""
+    grid = Table(
+        box=None,
+        pad_edge=False,
+        header_style="bold",
+        expand=cropped is not None,
+        padding=(0, 1, 0, 0),
+    )
+    for heading in headings:
+        if heading == cropped:
+            grid.add_column(heading, no_wrap=True, ratio=1)
+        else:
+            grid.add_column(
+                heading, overflow="fold", justify="right" if heading in right else "left"
+            )
+    return grid
+
+
+def fields(rows: Iterable[tuple[str, RenderableType | None]]) -> Table:
+    grid = Table.grid(padding=(0, 1))
+    grid.add_column(style="bold", no_wrap=True, min_width=9)
+    grid.add_column(overflow="fold")
+    for label, value in rows:
+        if value:
+            grid.add_row(text(label), text(value) if isinstance(value, str) else value)
+    return grid
+
+
+def waited(ticket: Ticket, policy: Policy) -> Text:
+    age = duration(clock.age(ticket.waiting_since or ticket.created_at).total_seconds())
+    return text(f"{age} overdue", "bold red") if is_overdue(ticket, policy) else text(age)
+
+
+def queue_table(rows: Iterable[tuple[Ticket, Message]], policy: Policy) -> Table:
+    grid = table("Ticket", "Priority", "Age", "Intent", "Proposal", "Message", cropped="Message")
+    for ticket, message in rows:
+        proposal = money_of(ticket.proposal) or (
+            ticket.proposal and ticket.proposal["action"].split("_")[0]
+        )
+        unseen = "(new) " if ticket.seen != ticket.messages else ""
+        grid.add_row(
+            text(ticket.id),
+            styled(ticket.priority),
+            waited(ticket, policy),
+            text(ticket.corrected_intent or ticket.intent or ""),
+            text(str(proposal or "")),
+            text(unseen + one_line(message.text[:400], 200)),
+        )
+    return grid
+
+
+def ticket_lines(
+    rows: Sequence[tuple[Ticket, Message]], width: int, *, with_heading: bool = True
+) -> list[str]:
+    """Plain lines: a Rich table would take as long to draw a row as the agent to work it."""
+    cells = [("Ticket", "Status", "Intent", "Message")] if with_heading else []
+    cells += [
+        (
+            ticket.id,
+            ticket.status,
+            ticket.corrected_intent or ticket.intent or "",
+            message.text[:400],
+        )
+        for ticket, message in rows
+    ]
+    ids = max(11, *(cell_len(row[0]) for row in cells))
+    lines = []
+    for name, status, intent, said in cells:
+        start = f"{set_cell_size(name, ids)} {status:<10} {one_line(intent):<19} "
+        room, said = max(width - cell_len(start), 10), one_line(said)
+        lines.append(
+            start + (said if cell_len(said) <= room else set_cell_size(said, room - 1) + "…")
+        )
+    return lines
+
+
+def heading(ticket: Ticket, policy: Policy) -> Text:
+    parts = [text(ticket.id, "bold"), styled(ticket.status)]
+    if ticket.status == "waiting":
+        parts[-1].append(" ").append(waited(ticket, policy))
+    if ticket.corrected_intent:
+        parts.append(text(f"{ticket.corrected_intent} (corrected)"))
+    elif ticket.intent:
+        parts.append(
+            text(
+                ticket.intent
+                + (f" {ticket.confidence:.0%}" if ticket.confidence is not None else "")
+            )
+        )
+    parts.append(styled(ticket.priority).append(" priority"))
+    return Text(" · ").join(parts)
+
+
+def sender_line(ticket: Ticket, latest: Message) -> str:
+    checked = {True: "verified", False: "UNVERIFIED", None: "not verified"}[latest.verified]
+    return f"{ticket.sender} ({checked})" if ticket.sender else "no address"
+
+
+def order_line(order: OrderFacts) -> str:
+    placed = order["placed_at"] and f"placed {order['placed_at'][:10]}"
+    facts = (order["id"], str(Money(order["total"], order["currency"])), order["status"], placed)
+    return " · ".join(filter(None, [*facts, order["items"] and one_line(order["items"], 120)]))
+
+
+def refunds_line(order: OrderFacts) -> str | None:
+    def money(minor: int) -> Money:
+        return Money(minor, order["currency"])
+
+    here = order["approved_here"] + order["sent_here"]
+    if not here and not order["shop_refunded"]:
+        return None
+    left = f"{money(order['left'])} left"
+    if order["unclear"]:
+        return f"{overlap_note(order)} At most {left}."
+    return f"{money(order['shop_refunded'])} in the shop's data · {money(here)} made here · {left}"
+
+
+def case_fields(ticket: Ticket) -> list[tuple[str, str | None]]:
+    decision = ticket.decision and f"{ticket.decision}, by {ticket.decided_by}"
+    return [
+        ("Order", ticket.order and order_line(ticket.order)),
+        ("Refunded", ticket.order and refunds_line(ticket.order)),
+        ("Which of", "\n".join(map(order_line, ticket.candidates))),
+        ("Why", "\n".join(ticket.reasons)),
+        ("Proposal", ticket.proposal and describe(ticket.proposal)),
+        ("Decision", decision),
+    ]
+
+
+def message_lines(message: Message, *, is_new: bool) -> Text:
+    title = f"Message {message.number} · {local_time(message.sent_at or message.received_at)}"
+    lines = [text(title + (f" · {one_line(message.subject)}" if message.subject else ""), "bold")]
+    if is_new:
+        lines[0] = text("NEW ", "bold yellow").append(lines[0])
+    lines += [text(f"! {warning}", "yellow") for warning in message.warnings]
+    if message.attachments:
+        lines.append(
+            text(f"Attached, not opened: {one_line(', '.join(message.attachments))}", "yellow")
+        )
+    return Text("\n").join([*lines, text(message.text)])
+
+
+def block(title: str, body: str) -> Group:
+    return Group(Text(), text(title, "bold"), Padding(text(body), (0, 0, 0, 2), expand=False))
+
+
+def outcome_view(ticket: Ticket, policy: Policy, *, with_reply: bool) -> Group:
+    view: list[RenderableType] = [heading(ticket, policy)]
+    if ticket.status in ("waiting", "approved", "ignored"):
+        view.append(fields(case_fields(ticket)))
+    elif ticket.reply and with_reply:
+        view.append(block("Reply", ticket.reply))
+    return Group(*view)
+
+
+def full_view(
+    ticket: Ticket, messages: Sequence[Message], history: Sequence[Event], policy: Policy
+) -> Group:
+    about = [
+        ("From", sender_line(ticket, messages[-1])),
+        *case_fields(ticket),
+        ("Sources", ", ".join(ticket.sources)),
+    ]
+    view: list[RenderableType] = [heading(ticket, policy), fields(about)]
+    for message in messages:
+        is_new = ticket.status == "waiting" and message.number > ticket.seen
+        view += [Text(), message_lines(message, is_new=is_new)]
+    view += [
+        block(title, body)
+        for title, body in (("Reply", ticket.reply), ("Draft", ticket.draft))
+        if body
+    ]
+    events = table("When", "Who", "What", "")
+    for column in events.columns[:3]:
+        column.no_wrap = True
+    for event in history:
+        events.add_row(
+            *map(text, (local_time(event.at), one_line(event.by, 20), event.event, event.detail))
+        )
+    return Group(*view, Text(), events)

@@ -1,0 +1,95 @@
+"""resume: a decision on a waiting ticket."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+from triage.app import App
+from triage.cli import common
+from triage.cli.outcome import report
+from triage.cli.output import notice
+from triage.desk.decide import Request
+from triage.errors import BadInput
+from triage.intents import BUILT_IN
+from triage.jobs import work
+from triage.money import typed_amount
+from triage.records import DecisionKind
+from triage.text import one_line, storable
+
+
+def resume(
+    context: typer.Context,
+    ticket_id: common.TicketId,
+    approve: Annotated[bool, typer.Option("--approve", help="Carry out the proposal.")] = False,
+    reject: Annotated[bool, typer.Option("--reject", help="Decline politely.")] = False,
+    reply: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Answer in your own words.")
+    ] = None,
+    close: Annotated[bool, typer.Option("--close", help="End with no reply.")] = False,
+    amount: Annotated[
+        str | None, typer.Option(metavar="12.50", help="With --approve: refund this much.")
+    ] = None,
+    order: Annotated[
+        str | None, typer.Option(metavar="ID", help="With --approve: this order of the sender's.")
+    ] = None,
+    note: Annotated[str | None, typer.Option(metavar="TEXT", help="An internal note.")] = None,
+    by: common.By = None,
+    intent: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The right intent, for the next `train`.")
+    ] = None,
+    seen: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="How many of the customer's messages you have read."),
+    ] = None,
+    json: common.Json = False,
+) -> None:
+    """Decide a waiting ticket.
+
+    Example: triage resume ticket-8821 --approve --amount 12.50
+    """
+    kind = _kind({"approve": approve, "reject": reject, "close": close}, reply)
+    if kind != "approve" and (amount is not None or order is not None):
+        raise BadInput("--amount and --order go with --approve.")
+    if order is not None and not order.strip():
+        raise BadInput("--order is empty. Give the order's id.")
+    app = common.open_app(context)
+    request = Request(
+        kind=kind,
+        by=common.reviewer(by),
+        amount=None if amount is None else typed_amount(amount),
+        order=order and storable(order),
+        reply=reply and storable(reply),
+        note=note and storable(note),
+        intent=None if intent is None else checked_intent(app, intent, notice),
+        seen=seen,
+    )
+    decided = work.decide(app, ticket_id, request)
+    common.say_if_demo(app)
+    for line in decided.notices:
+        notice(line, style="yellow")
+    report(context, app, work.settle(app, decided.ticket), json=json)
+
+
+def _kind(flags: dict[DecisionKind, bool], reply: str | None) -> DecisionKind:
+    chosen = [kind for kind, is_set in flags.items() if is_set]
+    if reply is not None and not reply.strip():
+        raise BadInput("--reply is empty. To end without a reply, use --close.")
+    if len(chosen) > 1 or (chosen == ["close"] and reply) or not (chosen or reply):
+        raise BadInput("Give one decision: --approve, --reject, --reply TEXT or --close.")
+    return chosen[0] if chosen else "reply"
+
+
+def checked_intent(app: App, name: str, notify: Callable[[str], None]) -> str:
+    """A new name starts an intent of the user's own, unless it looks like a slip."""
+    from difflib import get_close_matches
+
+    name, known = one_line(name), [*BUILT_IN, *app.store.learning.labels()]
+    if not name:
+        raise BadInput("The intent is empty. Give its name.")
+    if name not in known:
+        close = get_close_matches(name.lower(), known, n=1, cutoff=0.8)
+        if close := close or [intent for intent in known if intent.startswith(name.lower())]:
+            raise BadInput(f"{name} is not an intent. Did you mean {' or '.join(close)}?")
+        notify(f"{name} is a new intent. The next `triage train` learns it.")
+    return name

@@ -1,0 +1,301 @@
+"""Records a reviewer's decision. The first one wins, and its amount is reserved with it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+
+from triage import clock
+from triage.desk.books import Books
+from triage.errors import BadInput, Refused
+from triage.models import Action, Example, Order
+from triage.money import Money
+from triage.orders import order_key, overlap_note
+from triage.policy.assess import proposal_for
+from triage.policy.mentions import named
+from triage.ports import Provider
+from triage.records import Decision, DecisionKind, OrderFacts, Proposal, Ticket, describe, money_of
+from triage.settings import Settings
+from triage.store.ledger import Booking
+from triage.store.store import Store
+from triage.text import digest, one_line
+
+PAST_TENSE = {"approve": "approved", "reject": "declined", "reply": "answered", "close": "closed"}
+
+
+@dataclass(frozen=True)
+class Request:
+    kind: DecisionKind
+    by: str
+    amount: Decimal | None = None
+    order: str | None = None
+    reply: str | None = None
+    note: str | None = None
+    intent: str | None = None
+    seen: int | None = None
+    version: int | None = None  # of the ticket on the reviewer's screen
+
+
+@dataclass(frozen=True)
+class Decided:
+    ticket: Ticket
+    decision: Decision
+    notices: list[str]
+
+
+@dataclass(frozen=True)
+class Desk:
+    store: Store
+    books: Books
+    settings: Settings
+    provider: Callable[[], Provider | None]
+
+    def decide(self, ticket_id: str, request: Request) -> Decided:
+        ticket = self.store.tickets.get(ticket_id)
+        if repeated := self._repeated(ticket, request):
+            return repeated
+        # A live source is asked before the lock is taken, so that it can't hold others up.
+        order = self._reread(ticket, request)
+        provider = self.provider() if request.kind == "approve" and not ticket.demo else None
+        with self.store.write():
+            current = self.store.tickets.get(ticket_id)
+            if repeated := self._repeated(current, request):
+                return repeated
+            if (current.turn, current.refusals) != (ticket.turn, ticket.refusals):
+                raise Refused(f"{ticket.id} has changed meanwhile. See `triage show {ticket.id}`.")
+            return self._record(current, request, order, provider)
+
+    def preview(
+        self, ticket: Ticket, request: Request
+    ) -> tuple[Proposal | None, OrderFacts | None]:
+        """What approving would carry out now. Raises as `decide` would."""
+        facts = self.order_for(ticket, request)
+        return self._action(ticket, request, facts), facts
+
+    def order_for(self, ticket: Ticket, request: Request) -> OrderFacts | None:
+        order = self._reread(ticket, request)
+        return self.books.facts([order])[0] if order else None
+
+    def correct(self, shown: Ticket, intent: str, by: str) -> Ticket:
+        with self.store.write():
+            ticket = self.store.tickets.at(shown.seq)
+            if ticket.version != shown.version:
+                raise Refused(f"{ticket.id} has changed since it was shown.")
+            self._correct(ticket, intent, by)
+            self.store.tickets.save(ticket)
+        return ticket
+
+    def _correct(self, ticket: Ticket, intent: str, by: str) -> None:
+        request = self.store.messages.numbered(ticket, ticket.first)
+        self.store.learning.correct(ticket.seq, ticket.turn, Example(request.text, intent))
+        self.store.history.add(ticket, "corrected", f"The intent is {intent}.", by)
+        ticket.corrected_intent = None if intent == ticket.intent else intent
+
+    def _repeated(self, ticket: Ticket, request: Request) -> Decided | None:
+        """The earlier decision, if this is the same. Raises unless a decision may be made."""
+        if ticket.status != "waiting":
+            if ticket.decision is None:
+                raise Refused(f"{ticket.id} is {ticket.status}, not waiting for a decision.")
+            decision = self.store.decisions.latest(ticket, ticket.turn)
+            done = PAST_TENSE[decision.kind]
+            said = f"{ticket.id} was already {done} by {decision.by} at {decision.at}"
+            if not _is_same(decision, request, ticket.proposal):
+                action = f" ({describe(decision.carried_out)})" if decision.carried_out else ""
+                raise Refused(f"{said}{action}. Nothing was changed.")
+            return Decided(ticket, decision, [f"{said}. Nothing was changed."])
+        if (ticket.seen if request.seen is None else request.seen) != ticket.messages:
+            latest = one_line(self.store.messages.latest(ticket).text, 300)
+            news = "The customer wrote again" if ticket.messages > 1 else "The only message is"
+            raise Refused(
+                f'{news}: "{latest}"\n'
+                f"Read `triage show {ticket.id}`, then decide with --seen {ticket.messages}."
+            )
+        if request.version not in (None, ticket.version):
+            raise Refused(f"{ticket.id} has changed since it was shown.")
+        return None
+
+    def _reread(self, ticket: Ticket, request: Request) -> Order | None:
+        if request.kind != "approve":
+            return None
+        if ticket.demo and not self.books.demo:
+            raise Refused(
+                f"{ticket.id} was worked on the demo shop's data, so it can't be approved now. "
+                "Submit its message again, or use --reply or --close."
+            )
+        about_order = request.amount or (ticket.proposal and ticket.proposal["order"])
+        wanted = request.order or (about_order and ticket.order and ticket.order["id"])
+        if not wanted:
+            return None
+        orders = self.books.accounts.orders(ticket.sender) if ticket.sender else []
+        matches = [order for order in orders if order_key(order.id) == order_key(wanted)]
+        if not matches and request.order:
+            ids = {facts["id"] for facts in named(f"order {wanted}", self.books.facts(orders))[0]}
+            matches = [order for order in orders if order.id in ids]
+        if len(matches) != 1:
+            theirs = ", ".join(order.id for order in orders[:10]) or "none"
+            kind = BadInput if request.order else Refused
+            raise kind(f"The sender has no order {one_line(wanted, 80)}. Their orders: {theirs}.")
+        return matches[0]
+
+    def _action(
+        self, ticket: Ticket, request: Request, order: OrderFacts | None
+    ) -> Proposal | None:
+        """None means that the draft is to be sent, and nothing else done."""
+        proposal, note = ticket.proposal, None
+        if request.amount is not None:
+            if order is None:
+                raise Refused(f"{ticket.id} has no known order to refund. Name it with --order.")
+            amount = Money.of(request.amount, order["currency"])
+            proposal = Proposal(
+                action="refund", order=order["id"], amount=amount.minor, currency=amount.currency
+            )
+        elif order and (not proposal or proposal["order"] != order["id"] or not proposal["amount"]):
+            intent = _intent_to_act_on(ticket, request)
+            text = "\n".join(m.text for m in self.store.messages.of(ticket, ticket.first))
+            proposal, note = proposal_for(intent, order, text)
+        if proposal is None:
+            hint = "--amount" if order or ticket.order else "--order and --amount"
+            raise Refused(
+                f"{note or f'{ticket.id} has nothing to carry out.'} It keeps waiting: "
+                f"use --reply, --reject or --close{'' if note else f', or refund with {hint}'}."
+            )
+        if order and (amount_due := money_of(proposal)):
+            self._check_refund(ticket, amount_due, order)
+        return None if proposal["action"] == "reply" else proposal
+
+    def _check_refund(self, ticket: Ticket, amount: Money, order: OrderFacts) -> None:
+        left = Money(order["left"], order["currency"])
+        if amount.currency != left.currency:
+            raise Refused(
+                f"{order['id']} is now in {left.currency}. Give the refund with --amount."
+            )
+        if amount.minor > left.minor:
+            remedy = (
+                f"use --amount {left.amount} or less" if left.minor else "use --reply or --close"
+            )
+            raise Refused(
+                f"{amount} is more than the {left} left to refund on {order['id']}. "
+                f"{ticket.id} keeps waiting: {remedy}."
+                + (f"\n{overlap_note(order)}" if order["unclear"] else "")
+            )
+        cap = self.settings.policy.daily_refund_cap
+        if cap is None:
+            return
+        midnight = datetime.now().astimezone().replace(hour=0, minute=0, second=0)
+        today = self.store.ledger.refunded_since(
+            clock.stamp(midnight), amount.currency, demo=ticket.demo
+        )
+        if Money(today + amount.minor, amount.currency).major > cap:
+            raise Refused(
+                f"{amount} would pass the daily refund cap of {cap}: "
+                f"{Money(today, amount.currency)} "
+                f"was approved today. {ticket.id} keeps waiting."
+            )
+
+    def _record(
+        self, ticket: Ticket, request: Request, order: Order | None, provider: Provider | None
+    ) -> Decided:
+        facts = self.books.facts([order])[0] if order else None
+        action = self._action(ticket, request, facts) if request.kind == "approve" else None
+        shown = facts or (ticket.order if ticket.demo == self.books.demo else None)
+        decision = Decision(
+            turn=ticket.turn,
+            refusals=ticket.refusals,
+            kind=request.kind,
+            by=request.by,
+            at=clock.now(),
+            waited=int(clock.age(ticket.waiting_since or ticket.created_at).total_seconds()),
+            interrupt=ticket.interrupt or "",
+            answers=ticket.messages,
+            carried_out=action,
+            order=shown["id"] if shown else None,
+            amount_typed=request.amount is not None,
+            reply=request.reply,
+            draft=ticket.draft if request.kind == "approve" and action is None else None,
+        )
+        if request.intent:
+            self._correct(ticket, request.intent, request.by)
+        detail = describe(action) if action else ""
+        self.store.history.add(ticket, PAST_TENSE[request.kind], detail, request.by)
+        if request.note:
+            self.store.history.add(ticket, "note", request.note, request.by)
+        notices = [overlap_note(facts)] if facts and facts["unclear"] else []
+        is_final = action is None or self._book(ticket, decision, action, order, provider, notices)
+        edited = request.kind == "approve" and (action or ticket.proposal) != ticket.proposal
+        self.store.decisions.add(ticket, decision, edited=edited)
+
+        ticket.decision, ticket.decided_by = request.kind, request.by
+        ticket.status = "approved" if action else "queued"
+        ticket.seen = ticket.last = ticket.messages
+        ticket.order = self.books.facts([order])[0] if order else ticket.order
+        if is_final:
+            ticket.to_finish.append(ticket.turn)
+        self.store.tickets.save(ticket)
+        return Decided(ticket, decision, notices)
+
+    def _book(
+        self,
+        ticket: Ticket,
+        decision: Decision,
+        proposal: Proposal,
+        order: Order | None,
+        provider: Provider | None,
+        notices: list[str],
+    ) -> bool:
+        """Writes the action into the ledger. True if no provider has to confirm it."""
+        configured = self.settings.actions
+        bound = (
+            configured.kind
+            if configured and provider and provider.can(proposal["action"])
+            else None
+        )
+        # The first message names the ticket, since a restored backup may number tickets anew.
+        identity = self.store.messages.first_fingerprint(ticket)
+        decision.key = digest(self.store.home_id, identity, ticket.turn, ticket.refusals)
+        action = Action(
+            key=decision.key,
+            ticket=ticket.id,
+            status="pending" if bound else "recorded",
+            by=decision.by,
+            customer=ticket.sender,
+            payment_id=order.payment_id if order else None,
+            **proposal,
+        )
+        shop_refunded = (order.refunded or 0) if order else 0
+        self.store.ledger.add(
+            Booking(action, ticket.turn, bound, ticket.demo, shop_refunded, decision.at)
+        )
+        if configured and provider and not bound:
+            work = f"A person must {describe(proposal)}: the {configured.kind} provider can't."
+            self.store.history.add(ticket, "to do", work)
+            notices.append(work)
+        return bound is None
+
+
+def _intent_to_act_on(ticket: Ticket, request: Request) -> str | None:
+    action = ticket.proposal["action"] if ticket.proposal else None
+    if action in ("refund", "cancel_order"):
+        return "refund_request" if action == "refund" else action
+    return request.intent or ticket.corrected_intent or ticket.intent
+
+
+def _is_same(decision: Decision, request: Request, proposal: Proposal | None) -> bool:
+    if (decision.kind, decision.reply) != (request.kind, request.reply):
+        return False
+    done = decision.carried_out
+    if done is None:
+        return request.amount is None
+    same_order = request.order is not None and _names(request.order, done["order"] or "")
+    if request.order is not None and not same_order:
+        return False
+    if request.amount is not None:
+        paid = money_of(done)
+        return paid is not None and paid.major == request.amount
+    return done == proposal or (same_order and not decision.amount_typed)
+
+
+def _names(typed: str, order_id: str) -> bool:
+    def plain(text: str) -> str:
+        return "".join(filter(str.isalnum, text)).casefold()
+
+    return plain(typed) in (plain(order_id), "".join(filter(str.isdigit, order_id)))

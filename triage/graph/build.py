@@ -1,0 +1,28 @@
+"""The graph. Node names are part of the stored format: renaming one strands paused tickets."""
+
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.graph import END, START, StateGraph
+from langgraph.graph.state import CompiledStateGraph
+
+from triage.graph.answering import answering_graph
+from triage.graph.nodes import Nodes
+from triage.graph.state import Input, Output, State, Tools
+
+Graph = CompiledStateGraph[State, None, Input, Output]
+
+
+def build_graph(tools: Tools, saver: BaseCheckpointSaver[str] | None) -> Graph:
+    nodes = Nodes(tools)
+    graph = StateGraph(State, input_schema=Input, output_schema=Output)
+    graph.add_node("classify", nodes.classify)
+    graph.add_node("fetch", nodes.fetch)
+    graph.add_node("answer", answering_graph(tools))
+    graph.add_node("human_review", nodes.human_review)
+    graph.add_node("respond", nodes.respond)
+    graph.add_edge(START, "classify")
+    graph.add_edge("classify", "fetch")
+    graph.add_conditional_edges("fetch", nodes.after_fetch)
+    graph.add_conditional_edges("answer", nodes.by_risk)
+    graph.add_edge("human_review", "respond")
+    graph.add_edge("respond", END)
+    return graph.compile(checkpointer=saver)

@@ -1,0 +1,56 @@
+"""A batch: every message is stored first, and then worked."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from triage.app import App
+from triage.intake.files import find_files
+from triage.jobs import work
+from triage.jobs.ingest import Ingest, Reading, where
+from triage.records import Ticket
+
+
+class Batch:
+    def __init__(self, app: App, reading: Reading, *, trial: bool) -> None:
+        self._app = app
+        self.store = app.scratch_store() if trial else app.store
+        self.ingest = Ingest(app, self.store, reading, trial)
+        self.problems: list[str] = []
+        self.expected = 0
+        self.read_nothing = False  # the one file that was named can't be read at all
+
+    def read(self, paths: Sequence[Path], on_read: Callable[[int], None]) -> None:
+        files = find_files(paths)
+        ingest = self.ingest
+        ingest.on_read = on_read
+        ingest.files(files)
+        is_one_file = len(paths) == 1 and not paths[0].is_dir()
+        whole = [record for record in ingest.failures if record.line is None]
+        self.read_nothing = bool(
+            is_one_file and whole and not (ingest.changed or ingest.duplicates)
+        )
+        if self.read_nothing and not ingest.unreadable:  # said before, but it is all that was asked
+            self._app.notify(where(whole[0]))
+        is_worked_here = ingest.trial or not self._app.has_workers
+        self.expected = max(
+            len(ingest.changed), self.store.tickets.count_due() if is_worked_here else 0
+        )
+
+    def work(self, on_ticket: Callable[[], None]) -> Iterator[Ticket]:
+        """Yields each ticket that was made or changed, once."""
+        unreported = self.ingest.changed
+        for ticket in self._try() if self.ingest.trial else work.sweep(self._app):
+            unreported.pop(ticket.seq, None)
+            on_ticket()
+            yield ticket
+        yield from self.store.tickets.each(list(unreported))
+        if not self.ingest.trial and not self._app.has_workers:
+            self.problems += work.send_mail(self._app)
+            for ticket in work.sweep(self._app):  # a refused reply brings its ticket back
+                self._app.notify(f"{ticket.id} is now {ticket.status}.")
+
+    def _try(self) -> Iterator[Ticket]:
+        if self.store.tickets.due(1):
+            runner = self._app.trial_runner(self.store)
+            while seqs := self.store.tickets.due(work.GROUP):
+                yield from runner.advance(seqs)

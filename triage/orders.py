@@ -1,0 +1,76 @@
+"""What is left on an order, given the shop's own figure and the refunds made here."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+from triage.models import Order
+from triage.money import Money
+from triage.records import OrderFacts
+
+_MOST_COMBINED = 12
+
+
+class Entry(NamedTuple):
+    """An action in the ledger that has not failed."""
+
+    action: str
+    amount: int
+    status: str
+    shop_refunded: int  # the shop's figure when it was approved
+
+
+def order_key(order_id: str) -> str:
+    """Exports of one shop write an id with and without `#`, and in either case."""
+    return order_id.strip().lstrip("#").casefold()
+
+
+def facts(order: Order, entries: Sequence[Entry]) -> OrderFacts:
+    shop = order.refunded or 0
+    refunds = [entry for entry in entries if entry.action == "refund"]
+    ours = sum(entry.amount for entry in refunds)
+    shown = _shown([entry for entry in refunds if entry.status != "pending"], shop)
+    rise = shop - refunds[0].shop_refunded if refunds else 0
+    sent = sum(entry.amount for entry in refunds if entry.status == "done")
+    return {
+        "id": order.id,
+        "status": order.status,
+        "currency": order.currency,
+        "total": order.total,
+        "left": max(0, order.total - shop - (ours - shown)),
+        "shop_refunded": shop,
+        "approved_here": ours - sent,
+        "sent_here": sent,
+        "unshown": ours - shown,
+        "unclear": rise > shown,
+        "cancelled_here": next((e.status for e in entries if e.action == "cancel_order"), None),
+        "name": order.name,
+        "placed_at": order.placed_at,
+        "tracking": order.tracking,
+        "items": order.items,
+    }
+
+
+def overlap_note(order: OrderFacts) -> str:
+    shop = Money(order["shop_refunded"], order["currency"])
+    ours = Money(order["approved_here"] + order["sent_here"], order["currency"])
+    return (
+        f"The shop's data shows {shop} refunded on {order['id']}, and {ours} was refunded here. "
+        "It is unclear whether they overlap."
+    )
+
+
+def _shown(refunds: Sequence[Entry], shop: int) -> int:
+    """The most of our refunds that the shop's figure has risen enough to hold, each one whole."""
+    if len(refunds) > _MOST_COMBINED:
+        choices = [tuple(refunds[:size]) for size in range(len(refunds) + 1)]
+    else:
+        choices = [some for size in range(len(refunds) + 1) for some in combinations(refunds, size)]
+    return max(sum(entry.amount for entry in some) for some in choices if _needs(some) <= shop)
+
+
+def _needs(refunds: Sequence[Entry]) -> int:
+    figure = 0
+    for entry in refunds:
+        figure = max(figure, entry.shop_refunded) + entry.amount
+    return figure

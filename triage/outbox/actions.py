@@ -1,0 +1,66 @@
+"""Carries approved actions out through their provider."""
+
+from collections.abc import Callable, Iterable
+
+from triage.desk.turns import bring_back
+from triage.errors import ServiceError, TriageError
+from triage.models import Outcome
+from triage.outbox.retries import next_try, try_each
+from triage.ports import Provider
+from triage.store.ledger import Booking
+from triage.store.store import Store
+from triage.text import one_line, storable
+
+
+def carry_out(
+    store: Store, keys: Iterable[str], provider_for: Callable[[str | None], Provider]
+) -> list[str]:
+    """Returns the problems, refusals among them."""
+
+    def attempt(key: str) -> None:
+        with store.database.claim(f"action:{key}", wait=1) as mine:
+            booking = store.ledger.get(key)
+            if mine and booking.action.status == "pending":
+                _attempt(store, booking, provider_for(booking.provider))
+
+    return try_each(keys, attempt)
+
+
+def _attempt(store: Store, booking: Booking, provider: Provider) -> None:
+    try:
+        outcome = provider.carry_out(booking.action)
+    except TriageError as error:
+        _record(store, booking, Outcome("pending", str(error)))
+        raise
+    _record(store, booking, outcome)
+    if outcome.status == "failed":
+        raise ServiceError(f"{booking.action.ticket} waits again. {_refusal(booking, outcome)}")
+
+
+def _refusal(booking: Booking, outcome: Outcome) -> str:
+    what = booking.action.action.replace("_", " ")
+    return f"The {booking.provider} provider refused the {what}: {one_line(outcome.detail, 300)}"
+
+
+def _record(store: Store, booking: Booking, outcome: Outcome) -> None:
+    outcome = Outcome(outcome.status, storable(outcome.detail), outcome.reference)
+    with store.write():
+        if not store.ledger.note_attempt(
+            booking.action.key, outcome, next_try(booking.attempts + 1)
+        ):
+            return
+        ticket = store.tickets.get(booking.action.ticket)
+        if outcome.status == "pending":
+            if outcome.detail != booking.detail:
+                store.history.add(ticket, "pending", outcome.detail)
+        elif outcome.status == "done":
+            store.history.add(
+                ticket, "confirmed", outcome.reference or "", by=str(booking.provider)
+            )
+            ticket.to_finish.append(booking.turn)
+            store.tickets.save(ticket)
+        else:
+            if ticket.turn == booking.turn:  # its thread is still paused, so it can just wait again
+                ticket.status, ticket.decision, ticket.decided_by = "waiting", None, None
+                ticket.refusals += 1
+            bring_back(store, ticket, "refused", _refusal(booking, outcome))

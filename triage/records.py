@@ -1,0 +1,174 @@
+"""A ticket and what is stored with it. Field names and defaults are part of the stored format."""
+
+from dataclasses import dataclass, field
+from typing import Literal, TypedDict
+
+from triage.money import Money
+
+Status = Literal["queued", "waiting", "needs_info", "approved", "resolved", "ignored"]
+Priority = Literal["low", "normal", "high", "urgent"]
+PRIORITIES: tuple[Priority, ...] = ("low", "normal", "high", "urgent")
+DecisionKind = Literal["approve", "reject", "reply", "close"]
+AGENT = "agent"
+
+
+class OrderFacts(TypedDict):
+    """An order as the shop's data and the ledger show it together, in minor units."""
+
+    id: str
+    status: str | None
+    currency: str
+    total: int
+    left: int  # what may still be refunded
+    shop_refunded: int
+    approved_here: int  # in the ledger and not confirmed by a provider
+    sent_here: int
+    unshown: int  # refunded here, and not yet in the shop's figure
+    unclear: bool  # whether the shop's figure includes ours can't be told
+    cancelled_here: str | None  # the status of a cancellation in the ledger
+    name: str | None
+    placed_at: str | None
+    tracking: str | None
+    items: str | None
+
+
+class Proposal(TypedDict):
+    action: str
+    order: str | None
+    amount: int | None
+    currency: str | None
+
+
+def money_of(proposal: Proposal | None) -> Money | None:
+    if proposal is None or proposal["amount"] is None or proposal["currency"] is None:
+        return None
+    return Money(proposal["amount"], proposal["currency"])
+
+
+def describe(proposal: Proposal) -> str:
+    return {
+        "refund": f"refund {money_of(proposal)} on {proposal['order']}",
+        "cancel_order": f"cancel order {proposal['order']}",
+        "cancel_subscription": "cancel the subscription",
+        "reply": "send the draft",
+    }[proposal["action"]]
+
+
+@dataclass
+class Ticket:
+    """A conversation. Each turn of it is one run of the graph, on a thread of its own."""
+
+    id: str
+    sender: str | None
+    created_at: str
+    seq: int = 0
+    version: int = 0
+    status: Status = "queued"
+    intent: str | None = None
+    priority: Priority = "normal"
+    waiting_since: str | None = None
+    automated: bool = False  # answered, and never needed a person
+    corrected_intent: str | None = None
+    tokens: int = 0
+
+    turn: int = 1
+    messages: int = 1
+    first: int = 1  # this turn is about the messages from `first` to `last`
+    last: int = 1
+    seen: int = 0  # a decision needs this to equal `messages`
+    ranked: int = 0  # how many messages `priority` has taken into account
+    refusals: int = 0
+    questions: int = 0  # put to the customer in a row
+    to_finish: list[int] = field(default_factory=list)  # turns decided, their outcome known
+    holds: list[str] = field(default_factory=list)  # why this turn must wait
+    handover: bool = False  # this turn goes straight to a person
+    unread: bool = False  # and without even a look at its text or its orders
+    crashes: int = 0  # of workers that had this turn in hand
+    demo: bool = False
+    interrupt: str | None = None
+    answered: list[str] = field(default_factory=list)  # digests, so as to give no answer twice
+
+    model: str | None = None
+    confidence: float | None = None
+    risk: Literal["low", "high"] | None = None
+    reasons: list[str] = field(default_factory=list)
+    name: str | None = None
+    order: OrderFacts | None = None
+    candidates: list[OrderFacts] = field(default_factory=list)
+    proposal: Proposal | None = None
+    draft: str | None = None
+    sources: list[str] = field(default_factory=list)
+    decision: DecisionKind | None = None
+    decided_by: str | None = None
+    reply: str | None = None
+
+    @property
+    def due(self) -> bool:
+        """Whether the runner has something to do."""
+        unranked = self.status == "waiting" and self.ranked < self.messages
+        return self.status == "queued" or bool(self.to_finish) or unranked
+
+    def thread(self, turn: int) -> str:
+        return f"{self.id}#{turn}"
+
+
+@dataclass
+class Message:
+    number: int
+    text: str
+    received_at: str
+    subject: str = ""
+    sent_at: str | None = None
+    message_id: str | None = None
+    is_mail: bool = False
+    references: list[str] = field(default_factory=list)
+    verified: bool | None = None
+    attachments: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    holds: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Event:
+    at: str
+    by: str
+    event: str
+    detail: str
+
+
+@dataclass
+class Decision:
+    turn: int
+    refusals: int
+    kind: DecisionKind
+    by: str
+    at: str
+    waited: int  # seconds
+    interrupt: str
+    answers: int  # the number of the customer's message that the reply goes to
+    carried_out: Proposal | None = None
+    key: str | None = None  # of its action in the ledger
+    order: str | None = None  # as the reviewer settled it
+    amount_typed: bool = False
+    reply: str | None = None  # the reviewer's own words
+    draft: str | None = None  # the agent's words, as the reviewer approved them
+
+
+@dataclass
+class Letter:
+    """A mail in the outbox. All that goes into it is fixed before the first attempt."""
+
+    message_id: str
+    ticket: int | None
+    channel: Literal["file", "smtp"]
+    recipient: str | None
+    automatic: bool
+    created_at: str
+    sender: str
+    sender_name: str
+    subject: str
+    body: str
+    file_name: str
+    references: list[str] = field(default_factory=list)
+    status: Literal["pending", "sent", "failed"] = "pending"
+    attempts: int = 0

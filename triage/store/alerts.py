@@ -1,0 +1,59 @@
+"""What people have not yet been reminded of. An alert holds none of a customer's words."""
+
+from dataclasses import dataclass
+
+from triage.records import PRIORITIES
+from triage.store.database import Database
+
+_EVENTS = {
+    "refused": "Action failed",
+    "to do": "Work for a person",
+    "bounced": "Mail not delivered",
+}
+
+
+@dataclass(frozen=True)
+class Alert:
+    key: str
+    heading: str
+    ticket: str
+    about: str
+
+
+def unsaid(database: Database, channel: str, overdue_before: str) -> list[Alert]:
+    """Most pressing first."""
+    urgent = f"rank = {-PRIORITIES.index('urgent')}"
+    is_unsaid = "NOT EXISTS (SELECT 1 FROM reminded WHERE channel = ? AND key = {})"
+
+    def reviews(heading: str, test: str, *params: object) -> list[Alert]:
+        key = f"'{heading} ' || seq || ' ' || waiting_since"
+        rows = database.rows(
+            f"SELECT {key} AS key, id, intent FROM tickets WHERE status = 'waiting' AND {test} "
+            f"AND {is_unsaid.format(key)} ORDER BY rank, created_at, seq",
+            (*params, channel),
+        )
+        return [Alert(row["key"], heading, row["id"], row["intent"]) for row in rows]
+
+    key = "'event ' || history.seq"
+    events = database.rows(
+        f"SELECT {key} AS key, id, intent, event FROM history JOIN tickets ON tickets.seq = ticket "
+        f"WHERE event IN ('refused', 'to do', 'bounced') AND {is_unsaid.format(key)} "
+        "ORDER BY event DESC, history.seq",
+        (channel,),
+    )
+    return [
+        *reviews("Urgent", urgent),
+        *(
+            Alert(row["key"], _EVENTS[row["event"]], row["id"], row["intent"] or "")
+            for row in events
+        ),
+        *reviews("Overdue", "waiting_since < ?", overdue_before),
+        *reviews("New", f"NOT {urgent}"),
+    ]
+
+
+def mark_said(database: Database, channel: str, alerts: list[Alert]) -> None:
+    for alert in alerts:
+        database.insert(
+            "reminded", {"channel": channel, "key": alert.key}, "ON CONFLICT DO NOTHING"
+        )

@@ -1,0 +1,112 @@
+"""What was said and done on a ticket: messages, history and decisions."""
+
+import json
+import zlib
+from collections.abc import Sequence
+
+from triage import clock
+from triage.records import AGENT, Decision, Event, Message, Ticket
+from triage.store import search
+from triage.store.database import Database, Row, details, marks
+
+_MESSAGE_COLUMNS = ("number", "message_id", "subject", "text")
+_SELECT_MESSAGES = f"SELECT {', '.join(_MESSAGE_COLUMNS)}, details FROM messages"
+_MOST_REFERENCES = 200
+
+
+class Messages:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def add(self, ticket: Ticket, message: Message, fingerprint: str, raw: bytes | None) -> None:
+        row = {name: getattr(message, name) for name in _MESSAGE_COLUMNS} | {
+            "ticket": ticket.seq,
+            "fingerprint": fingerprint,
+            "details": details(message, without=_MESSAGE_COLUMNS),
+            "raw": None if raw is None else zlib.compress(raw, 1),
+        }
+        self._db.insert("messages", row)
+        search.index(
+            self._db, ticket.seq, message.number, ticket.sender, message.subject, message.text
+        )
+
+    def of(self, ticket: Ticket, first: int = 1, last: int | None = None) -> list[Message]:
+        sql = f"{_SELECT_MESSAGES} WHERE ticket = ? AND number BETWEEN ? AND ? ORDER BY number"
+        rows = self._db.rows(sql, (ticket.seq, first, last or ticket.messages))
+        return [_message(row) for row in rows]
+
+    def numbered(self, ticket: Ticket, number: int) -> Message:
+        return self.of(ticket, number, number)[0]
+
+    def latest(self, ticket: Ticket) -> Message:
+        return self.numbered(ticket, ticket.messages)
+
+    def raw(self, ticket: Ticket, number: int) -> bytes | None:
+        sql = "SELECT raw FROM messages WHERE ticket = ? AND number = ?"
+        packed = self._db.value(sql, (ticket.seq, number))
+        return None if packed is None else zlib.decompress(packed)
+
+    def first_fingerprint(self, ticket: Ticket) -> str:
+        sql = "SELECT fingerprint FROM messages WHERE ticket = ? AND number = 1"
+        return str(self._db.value(sql, (ticket.seq,)))
+
+    def ticket_with(self, fingerprint: str) -> int | None:
+        row = self._db.one("SELECT ticket FROM messages WHERE fingerprint = ?", (fingerprint,))
+        return None if row is None else int(row["ticket"])
+
+    def ticket_referred_to(self, references: Sequence[str], sender: str) -> int | None:
+        """The sender's own ticket that holds the nearest of these mails, theirs or ours."""
+        ids = references[-_MOST_REFERENCES:]
+        found = {
+            row["message_id"]: int(row["ticket"])
+            for table in ("messages", "outbox")
+            for row in self._db.rows(
+                f"SELECT message_id, ticket FROM {table} JOIN tickets ON tickets.seq = ticket "
+                f"WHERE message_id IN ({marks(ids)}) AND sender = ? ORDER BY ticket",
+                (*ids, sender),
+            )
+        }
+        return next((found[key] for key in reversed(ids) if key in found), None)
+
+
+def _message(row: Row) -> Message:
+    return Message(**{name: row[name] for name in _MESSAGE_COLUMNS}, **json.loads(row["details"]))
+
+
+class History:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def add(self, ticket: Ticket, event: str, detail: str = "", by: str = AGENT) -> None:
+        self.extend(ticket, [(event, detail)], by)
+
+    def extend(self, ticket: Ticket, events: Sequence[tuple[str, str]], by: str = AGENT) -> None:
+        now = clock.now()
+        self._db.execute(
+            "INSERT INTO history (ticket, at, actor, event, detail) VALUES "
+            + ", ".join(["(?, ?, ?, ?, ?)"] * len(events)),
+            [value for event in events for value in (ticket.seq, now, by, *event)],
+        )
+
+    def of(self, ticket: Ticket) -> list[Event]:
+        sql = "SELECT at, actor, event, detail FROM history WHERE ticket = ? ORDER BY seq"
+        return [Event(*row.values()) for row in self._db.rows(sql, (ticket.seq,))]
+
+
+class Decisions:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def add(self, ticket: Ticket, decision: Decision, *, edited: bool) -> None:
+        columns = {name: getattr(decision, name) for name in ("turn", "refusals", "kind", "at")}
+        row = columns | {
+            "ticket": ticket.seq,
+            "waited": decision.waited,
+            "edited": int(edited),
+            "details": details(decision, without=()),
+        }
+        self._db.insert("decisions", row)
+
+    def latest(self, ticket: Ticket, turn: int) -> Decision:
+        sql = "SELECT details FROM decisions WHERE ticket = ? AND turn = ? ORDER BY refusals DESC"
+        return Decision(**json.loads(self._db.value(sql, (ticket.seq, turn))))

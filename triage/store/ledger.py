@@ -1,0 +1,103 @@
+"""The ledger of approved actions. Rows are never deleted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from triage import clock
+from triage.models import Action, Outcome
+from triage.orders import Entry, order_key
+from triage.store.database import Database, Row, marks
+
+
+@dataclass(frozen=True)
+class Booking:
+    """An action, with how it stands."""
+
+    action: Action
+    turn: int
+    provider: str | None  # bound at approval; None: the ledger alone
+    demo: bool
+    shop_refunded: int  # the shop's own figure for the order at approval
+    created_at: str
+    attempts: int = 0
+    detail: str = ""
+
+
+class Ledger:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def add(self, booking: Booking) -> None:
+        row = vars(booking.action) | vars(booking)
+        row |= {"action": booking.action.action, "demo": int(booking.demo), "next_try": ""}
+        row["order_id"], row["actor"] = row.pop("order"), row.pop("by")
+        row["order_key"] = booking.action.order and order_key(booking.action.order)
+        self._db.insert("actions", row)
+
+    def get(self, key: str) -> Booking:
+        return self._select("key = ?", key)[0]
+
+    def all(self) -> list[Booking]:
+        return self._select("TRUE")
+
+    def of(self, ticket: str) -> list[Booking]:
+        return self._select("ticket = ?", ticket)
+
+    def due_keys(self) -> list[str]:
+        """The least tried first, so that a few stuck ones can't starve the rest."""
+        due = self._select("status = 'pending' AND next_try <= ?", clock.now())
+        return [booking.action.key for booking in sorted(due, key=lambda booking: booking.attempts)]
+
+    def pending_keys(self, ticket: str) -> list[str]:
+        return [b.action.key for b in self.of(ticket) if b.action.status == "pending"]
+
+    def _select(self, where: str, *params: object) -> list[Booking]:
+        rows = self._db.rows(f"SELECT * FROM actions WHERE {where} ORDER BY seq", params)
+        return [_booking(row) for row in rows]
+
+    def entries(self, order_ids: Sequence[str], *, demo: bool) -> dict[str, list[Entry]]:
+        """What stands against each order, by its key."""
+        found: dict[str, list[Entry]] = {}
+        for start in range(0, len(order_ids), 500):
+            keys = [order_key(order_id) for order_id in order_ids[start : start + 500]]
+            for row in self._db.rows(
+                "SELECT order_key, action, amount, status, shop_refunded FROM actions WHERE "
+                f"order_key IN ({marks(keys)}) AND demo = ? AND status != 'failed' ORDER BY seq",
+                (*keys, int(demo)),
+            ):
+                entry = Entry(
+                    row["action"], row["amount"] or 0, row["status"], row["shop_refunded"]
+                )
+                found.setdefault(row["order_key"], []).append(entry)
+        return found
+
+    def refunded_since(self, moment: str, currency: str, *, demo: bool) -> int:
+        return int(
+            self._db.value(
+                "SELECT coalesce(sum(amount), 0) FROM actions WHERE created_at >= ? "
+                "AND currency = ? AND demo = ? AND status != 'failed'",
+                (moment, currency, int(demo)),
+            )
+        )
+
+    def note_attempt(self, key: str, outcome: Outcome, next_try: str) -> bool:
+        """False if the action had already come to its end."""
+        return bool(
+            self._db.execute(
+                "UPDATE actions SET status = ?, detail = ?, reference = coalesce(?, reference), "
+                "attempts = attempts + 1, next_try = ? WHERE key = ? AND status = 'pending'",
+                (outcome.status, outcome.detail, outcome.reference, next_try, key),
+            )
+        )
+
+
+def _booking(row: Row) -> Booking:
+    same = ("key", "ticket", "action", "amount", "currency", "status", "customer", "payment_id")
+    action = Action(
+        **{name: row[name] for name in same},
+        order=row["order_id"],
+        by=row["actor"],
+        reference=row["reference"],
+    )
+    rest = ("turn", "provider", "shop_refunded", "created_at", "attempts", "detail")
+    return Booking(action, demo=bool(row["demo"]), **{name: row[name] for name in rest})

@@ -1,0 +1,63 @@
+"""The shop's imported orders, customers and articles."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import fields
+
+from triage.models import Customer, Order
+from triage.orders import order_key
+from triage.store.database import Database, to_json
+
+_ORDER_COLUMNS = [field.name for field in fields(Order)]
+# A file that leaves a value out says nothing about it, so the earlier value stands.
+_UPDATE_ORDER = ", ".join(
+    f"{name} = coalesce(excluded.{name}, orders.{name})" for name in _ORDER_COLUMNS
+)
+
+
+class Shop:
+    """A ports.Accounts."""
+
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def orders(self, email: str) -> Sequence[Order]:
+        sql = f"SELECT {', '.join(_ORDER_COLUMNS)} FROM orders WHERE email = ? ORDER BY key"
+        return [Order(**row) for row in self._db.rows(sql, (email,))]
+
+    def customer(self, email: str) -> Customer | None:
+        row = self._db.one("SELECT * FROM customers WHERE email = ?", (email,))
+        return None if row is None else Customer(**row)
+
+    def put_order(self, order: Order) -> None:
+        row = {"key": order_key(order.id)} | vars(order)
+        self._db.insert("orders", row, f"ON CONFLICT (key) DO UPDATE SET {_UPDATE_ORDER}")
+
+    def put_customer(self, customer: Customer) -> None:
+        self._db.insert(
+            "customers",
+            vars(customer),
+            "ON CONFLICT (email) DO UPDATE SET name = coalesce(excluded.name, customers.name), "
+            "balance = coalesce(excluded.balance, customers.balance), currency = CASE WHEN "
+            "excluded.balance IS NULL THEN customers.currency ELSE excluded.currency END",
+        )
+
+    def count(self, table: str) -> int:
+        return int(self._db.value(f"SELECT count(*) FROM {table}"))
+
+    def library(self) -> bytes | None:
+        content = self._db.value("SELECT content FROM library")
+        return None if content is None else bytes(content)
+
+    def library_version(self) -> int | None:
+        row = self._db.one("SELECT seq FROM library")
+        return None if row is None else int(row["seq"])
+
+    def articles(self) -> dict[str, str]:
+        """A digest of each imported article, by name."""
+        return dict(json.loads(self._db.value("SELECT articles FROM library") or "{}"))
+
+    def put_library(self, articles: dict[str, str], content: bytes | None) -> None:
+        row = {"articles": to_json(articles), "content": content}
+        seq = self._db.insert("library", row, "RETURNING seq")[0]["seq"]
+        self._db.execute("DELETE FROM library WHERE seq != ?", (seq,))
