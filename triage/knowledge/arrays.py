@@ -37,7 +37,7 @@ class Index:
 
     def similarity(self, these: Vectors, those: Vectors) -> Vectors:
         """From 0 for unrelated to 1 for the same, whichever the encoder."""
-        return (these @ those.T - np.float32(self.floor)) / np.float32(1 - self.floor)
+        return np.asarray((these @ those.T - self.floor) / (1 - self.floor), np.float32)
 
 
 def views(passage: Passage) -> list[str]:

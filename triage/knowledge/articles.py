@@ -8,7 +8,7 @@ from pathlib import Path
 import chardet
 
 from triage.errors import BadInput
-from triage.knowledge.markup import Page, from_html, from_markdown, from_text
+from triage.knowledge.markup import Line, Page, from_html, from_markdown, from_text
 from triage.knowledge.words import sentences
 from triage.models import Passage, Unreadable
 from triage.text import storable
@@ -63,7 +63,8 @@ def _text(path: Path) -> str:
     except UnicodeDecodeError:
         text = "\0"
     if "\0" in text:  # UTF-16 without a mark passes for UTF-8
-        encoding = chardet.detect(data, prefer_superset=True)["encoding"]
+        usual = chardet.EncodingEra.MODERN_WEB
+        encoding = chardet.detect(data, encoding_era=usual, prefer_superset=True)["encoding"]
         if encoding is None:
             raise ValueError("It is not text.")
         text = data.decode(encoding, "replace")
@@ -71,12 +72,8 @@ def _text(path: Path) -> str:
 
 
 def _passages(article: str, page: Page) -> list[Passage]:
-    first = next((line for line in page.lines if line.text), None)
-    top = next((line for line in page.lines if line.level == 1), None)
-    if top is None and first is not None and first.level and not page.title:
-        alone = sum(line.level == first.level for line in page.lines) == 1
-        top = first if alone else None
-    title = page.title or (top and top.text) or re.sub("[-_]+", " ", article).capitalize()
+    top = next((line.text for line in page.lines if line.level == 1), None)
+    title = page.title or top or re.sub("[-_]+", " ", article).capitalize()
     passages = [
         Passage(article, title, ": ".join(name for name in headings if name != title), text)
         for headings, body in _sections(page)
@@ -91,22 +88,26 @@ def _sections(page: Page) -> Iterator[tuple[list[str], str]]:
     """Each run of text, with the headings above it."""
     above: dict[int, str] = {}
     body: list[str] = []
-    lines = [line for line in page.lines if line.text or not line.level]
-    # A heading with nothing under it is only a line of text, such as "Still need help?".
-    next_level = 1
-    levels = []
-    for line in reversed(lines):
-        levels.append(line.level if line.level == 1 or not 0 < next_level <= line.level else 0)
-        if line.text:
-            next_level = levels[-1]
-    for line, level in zip(lines, reversed(levels), strict=True):
-        if level:
+    for line in _without_bare_headings(page.lines):
+        if line.level:
             yield list(above.values()), "\n".join(body)
-            above = {depth: name for depth, name in above.items() if depth < level}
-            above[level], body = line.text, []
+            above = {level: name for level, name in above.items() if level < line.level}
+            above[line.level], body = line.text, []
         else:
             body.append(line.text)
     yield list(above.values()), "\n".join(body)
+
+
+def _without_bare_headings(lines: list[Line]) -> list[Line]:
+    """A heading with nothing under it, such as "Closed on Sundays", is a line of text."""
+    result = []
+    next_level = 1
+    for line in reversed(lines):
+        is_bare = line.level > 1 and 0 < next_level <= line.level
+        result.append(Line(line.text) if is_bare or not line.text else line)
+        if line.text:
+            next_level = result[-1].level
+    return result[::-1]
 
 
 def _pieces(body: str) -> Iterator[str]:

@@ -28,8 +28,8 @@ class Evidence(NamedTuple):
 
 
 # A logistic regression, as `python -m tests.unit.knowledge.tune` prints it.
-WEIGHTS = Evidence(whole=6.9, nearest=4.0, covered=1.2, missing=-6.5, verbatim=0.8, untitled=0.5)
-BIAS = -4.0
+WEIGHTS = Evidence(whole=6.8, nearest=4.0, covered=1.1, missing=-6.6, verbatim=0.8, untitled=0.5)
+BIAS = -3.9
 MIN_SCORE = 0.7
 _HEADING_BONUS = 2  # of the passages that pass, the one that is about the question is quoted
 _UNLIKE, _ALIKE = 0.35, 0.8  # between these similarities, a word stands in part for another
@@ -98,6 +98,8 @@ class MeaningCheck:
         index, text = self._index, views(passage)[0]
         rows = sorted({index.words[word] for word in keywords(text) if word in index.words})
         words = index.word_vectors[rows].astype(np.float32)
+        if passage not in self._numbers:  # found just before the articles were imported again
+            return _Offer(offered(text), words, self._encoder.encode(views(passage)))
         return _Offer(offered(text), words, index.view_vectors_of(self._numbers[passage]))
 
     def _word_vector(self, word: str) -> Vectors:
@@ -117,10 +119,7 @@ class KeywordCheck:
         fit = {passage: _in_heading(refined, passage) for passage in whole}
         best = max(fit, key=fit.__getitem__)
         rivals = [share for passage, share in fit.items() if passage.article != best.article]
-        # One word in passing is no answer, and neither is a tie between articles.
-        if fit[best] <= max(rivals, default=-1) or (len(wanted) == 1 and fit[best] < 0.5):
-            return None
-        return best
+        return best if fit[best] > max(rivals, default=-1) else None
 
 
 def _log_odds(evidence: Evidence) -> float:

@@ -19,7 +19,7 @@ from triage.models import Passage
 from triage.ports import Encoder
 from triage.settings import Articles
 
-FORMAT = 2  # raise it when the arrays, the views or the terms change: old blobs are then rebuilt
+FORMAT = 3  # raise it when the arrays, the views or the terms change: old blobs are then rebuilt
 _K1, _B = 1.2, 0.5  # BM25's saturation and length normalisation
 _UNRELATED = ("violin", "How deep is the lake?", "Taxes rose in March.", "She knits.", "fog")
 

@@ -69,6 +69,8 @@ def from_html(source: str) -> Page:
 def from_text(source: str) -> Page:
     """A short line is a heading if it is underlined, or opens a paragraph and is no sentence."""
     lines: list[Line] = []
+    if "\n" not in source.strip():
+        return Page(None, [Line(_words(source))])
     for block in re.split(r"\n\s*\n", source.replace(_MARK, "").strip()):
         first, *rest = map(_words, block.split("\n"))
         underlined = bool(rest and re.fullmatch(r"[-=~]{3,}", rest[0]))

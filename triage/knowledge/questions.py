@@ -5,7 +5,7 @@ import re
 from triage.knowledge.words import keywords, plain, sentences
 
 _WH = r"(?:how|what|whats|when|where|wheres|which|who|why)"
-_VERB = r"(?:do|does|did|can|could|will|would|is|are|am|may|should|must|have|has)"
+_VERB = r"(?:do|does|did|can|could|will|would|is|are|am|may|should|must|have(?! a\b)|has)"
 _SUBJECT = r"(?:i|you|u|we|it|they|there|the|my|your|ur|a|an|this|that|these)"
 _OPENS = rf"(?:{_WH}(?! (?:i|we|my|is why)\b)|{_VERB} {_SUBJECT}|do|does)\b"
 _LEAD_IN = r"(?:(?:hi|hello|hey|there|and|also|but|so|oh|ok|plus|btw|please|lastly|finally)\W+)*"
@@ -22,7 +22,7 @@ _JOINT = re.compile(
     re.I,
 )
 _STORY_JOINT = re.compile(r",? (?:and|but|so|because) ", re.I)
-_LIST_ITEM = re.compile(r"\n\s*(?:[-*•]|\d+[.)])\s+|(?<=\?)(?=[A-Za-z])(?!\w+=)")
+_LIST_ITEM = re.compile(r"\n[ \t]*(?:[-*•]|\d+[.)])\s+|(?<=\?)(?=[A-Za-z])(?!\w+=)")
 _POINTS_BACK = re.compile(r"\b(?:it(?! (?:seems|possible|takes?)\b)|they|them|that|those|ones?)\b")
 _SMALL_TALK = re.compile(r"\bhow (?:are (?:you|things)|is (?:it going|your day)|r u)\b")
 
@@ -67,7 +67,9 @@ def _questions(text: str) -> list[str]:
             leans = bool(before and len(about) <= 2 and _POINTS_BACK.search(said))
             if questions and questions[-1] == before and _continues(before, clause, leans):
                 questions[-1] = clause = f"{before} {clause}"
-            elif leans and len(keywords(before)) <= 4:  # "Do they expire?" can't be searched for alone
+            elif (
+                leans and len(keywords(before)) <= 4
+            ):  # "Do they expire?" can't be searched for alone
                 questions.append(f"{clause} ({' '.join(keywords(before)[-2:])})")
             else:
                 questions.append(clause)
@@ -80,7 +82,7 @@ def _continues(before: str, clause: str, leans: bool) -> bool:
     if _ASKS.search(plain(before)):
         return False
     shared = set(keywords(before)) & set(keywords(clause))
-    return leans or bool(shared) or not _ASKS.search(plain(clause)) or len(keywords(clause)) == 1
+    return leans or bool(shared) or not _ASKS.search(plain(clause))
 
 
 def _clauses(text: str) -> list[str]:

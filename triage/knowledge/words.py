@@ -38,8 +38,9 @@ FILLER = frozenset(_FILLER.split())
 
 # Phrases that mean one word, whose parts would otherwise be lost as filler.
 _LOG_IN = (
-    r"(?:(?:log|sign)(?:ged|ed|ging|ing)?[ -]?(?:in|on)(?:to)?|(?:get(?:ting)? (?:back )?in(?: ?to)?"
-    r"|access(?: to)?)(?= (?:my|the|your) (?:\w+ )?(?:account|profile)))"
+    r"(?:(?:log|sign)(?:ged|ed|ging|ing)?[ -]?(?:in|on)(?:to)?"
+    r"|(?:get(?:ting)? (?:back )?in(?: ?to)?|access(?: to)?)"
+    r"(?= (?:my|the|your) (?:\w+ )?(?:account|profile)))"
 )
 _PHRASES = {
     "forgot_login": rf"(?:cant|cannot|can not|unable to|trouble|wont let me) {_LOG_IN}|locked out",
@@ -111,7 +112,7 @@ _IMPLIED = {
     "accept": re.compile(r"\bwe take\b|\bpay (?:by|with)\b"),
 }
 # They ask for an account of a topic, which a passage gives without using them.
-_BROAD = "policy method product support"
+_BROAD = "policy method product support qualify eligible entitled enough"
 
 
 def sentences(text: str) -> list[str]:
@@ -159,6 +160,6 @@ def offered(text: str) -> set[str]:
 
 def asked(question: str) -> list[str]:
     """The words of a question that an answer has to speak to, one for each term."""
-    words = {term(word): word for word in keywords(question)}
+    words = {term(word): word for word in keywords(question) if not word.isdigit()}
     broad = terms(_BROAD)
     return [word for name, word in words.items() if name not in broad] or list(words.values())

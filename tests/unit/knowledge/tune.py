@@ -34,7 +34,7 @@ def main() -> None:
     print("BIAS =", model.intercept_[0].round(1))
     for vectors in (True, False):
         print("\nWith the encoder" if vectors else "\nBy keywords alone")
-        for centre in centres.TUNED_ON:
+        for centre in (*centres.TUNED_ON, centres.KEPT_ASIDE):
             library, cases = centres.library(centre, vectors=vectors), centres.cases(centre)
             known = compare_searches(library, [case for case in cases if case[1]])
             count = known["questions"]
