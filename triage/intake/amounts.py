@@ -26,6 +26,7 @@ _AMOUNT = re.compile(
     (?:[.,]--?)?\s?(?:(?P<after>{_SIGN})\.?)?(?P<trail>-)?(?(bracket)\))""",
     re.VERBOSE,
 )
+_PLAIN = re.compile(r"[0-9]{1,15}(\.[0-9]{1,2})?")
 # Thousands come in threes; in India, in twos before the last three.
 _GROUPED = r"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:[{0}' ][0-9]{{2,3}})*[{0}' ][0-9]{{3}})"
 _SPELLING: dict[DecimalMark, re.Pattern[str]] = {
@@ -57,6 +58,8 @@ def parse_amount(
         amount = Decimal(repr(round(value, 9))) if isinstance(value, float) else Decimal(value)
         if amount.is_finite():
             return amount, None
+    if isinstance(value, str) and given != "comma" and _PLAIN.fullmatch(value):  # most cells
+        return Decimal(value), None
     parts = _parts(value)
     marks = _marks(parts["number"]) if parts else []
     signs = [sign for sign in (parts["before"], parts["after"]) if sign] if parts else []

@@ -10,10 +10,10 @@ from triage.intake.columns import Schema
 from triage.intake.source import HEAD_BYTES, Broken, Source
 
 _LISTS = ("data", "results", "records", "rows", "value")
-_STRING = r'"[^"\\]*(?:\\.[^"\\]*)*'
+_STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+'
 _TOKEN = re.compile(_STRING + r'(?:"|\\?\Z)|[\[\]{}]', re.DOTALL)
 _SCALAR = re.compile(_STRING + r'(?:"|\\?\Z)|.[^\s,:\[\]{}"]*', re.DOTALL)
-_FILLER = re.compile(r"(?:[\s,:]+|(?://|```|#)[^\n]*)*")
+_FILLER = re.compile(r"(?:[\s,:]++|(?://|```|#)[^\n]*+)*+")
 _TRAILING_COMMA = re.compile(f'({_STRING}"?)|,(?=\\s*[\\]}}])', re.DOTALL)
 _TOO_LONG = f"The record is over {limits.RECORD_CHARS:,} characters."
 

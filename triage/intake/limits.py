@@ -1,4 +1,4 @@
-"""Every limit on input. docs/input.md lists them, and a test keeps the two alike."""
+"""Every limit on input. docs/input.md lists them."""
 
 MB = 1_000_000
 
@@ -6,6 +6,7 @@ MAIL_BYTES = 50 * MB
 MAIL_LINES = 1_000_000
 MIME_DEPTH = 30
 MIME_PARTS = 1_000
+MAIL_HEADERS = 1_000
 HEADER_CHARS = 32_000  # the rest of a longer header is not read
 HTML_CHARS = 2_000_000  # not counting embedded pictures
 TEXT_CHARS = 500_000  # a longer message is shortened, and waits for a person

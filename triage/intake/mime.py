@@ -26,7 +26,8 @@ _MACHINERY = (
 )
 _CHUNK = 1 << 16
 
-TOO_LARGE = f"The mail is over {limits.MAIL_BYTES // limits.MB} MB. Open it in a mail program."
+_REMEDY = "Open it in a mail program."
+TOO_LARGE = f"The mail is over {limits.MAIL_BYTES // limits.MB} MB. {_REMEDY}"
 
 
 class _RawHeaders(Compat32):
@@ -44,11 +45,16 @@ def parse(raw: bytes) -> Message:
     if len(raw) > limits.MAIL_BYTES:
         raise BadInput(TOO_LARGE)
     if max(raw.count(b"\n"), raw.count(b"\r")) > limits.MAIL_LINES:
-        raise BadInput(f"The mail has over {limits.MAIL_LINES:,} lines. Open it in a mail program.")
+        raise BadInput(f"The mail has over {limits.MAIL_LINES:,} lines. {_REMEDY}")
     parts = 0
 
     class Part(Message):
         depth = 0
+
+        def set_raw(self, name: str, value: str) -> None:
+            if len(self) >= limits.MAIL_HEADERS:
+                raise BadInput(f"The mail has over {limits.MAIL_HEADERS:,} headers. {_REMEDY}")
+            super().set_raw(name, value)
 
         def attach(self, payload: Any) -> None:
             nonlocal parts
@@ -57,7 +63,7 @@ def parse(raw: bytes) -> Message:
             if payload.depth > limits.MIME_DEPTH or parts > limits.MIME_PARTS:
                 raise BadInput(
                     f"The mail has over {limits.MIME_PARTS:,} parts, or parts nested over"
-                    f" {limits.MIME_DEPTH} deep. Open it in a mail program."
+                    f" {limits.MIME_DEPTH} deep. {_REMEDY}"
                 )
             super().attach(payload)
 

@@ -157,13 +157,16 @@ def _header_block(bare: list[str], at: int) -> int:
 
 def _forwarded(lines: list[str], bare: list[str]) -> list[str]:
     """The forwarded subject and words, without the other headers."""
-    kept, in_headers = [], True
+    kept: list[str] = []
+    in_headers = True
     for line, short in zip(lines, bare, strict=True):
         header = _HEADER.match(short) if in_headers else None
         if header and header.lastgroup == "subject":
             kept.append(short[header.end() :].strip("* "))
-        elif not (header or _FORWARD_MARK.fullmatch(short) or _ORIGINAL_MARK.fullmatch(short)):
-            in_headers = in_headers and not short and not any(kept)
+        elif header or _FORWARD_MARK.fullmatch(short) or _ORIGINAL_MARK.fullmatch(short):
+            continue
+        elif short or kept:
+            in_headers = False
             kept.append(line.lstrip("> ") if _is_quoted(line) else line)
     return kept
 

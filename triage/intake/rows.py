@@ -71,6 +71,11 @@ class Row:
     def text(self, field: str) -> str | None:
         return None if self.get(field) is None else self.words(field) or None
 
+    def keyword(self, field: str) -> str | None:
+        """A word such as a status, however it was typed."""
+        text = self.text(field)
+        return text and (unicodedata.normalize("NFKC", text).lower().rstrip(".") or None)
+
     def identifier(self, field: str) -> str | None:
         """An id as it is written, leading zeros and all."""
         text = self.text(field)
@@ -79,6 +84,8 @@ class Row:
         if text.startswith('="') and text.endswith('"'):  # how exports keep zeros from Excel
             text = text[2:-1]
         text = text.removeprefix("'")
+        if text.endswith(".0") and len(text) > 5 and text[:-2].isdigit():  # taken for a number
+            text = text[:-2]
         if _ROUNDED.fullmatch(text):
             raise self.error(field, f"a spreadsheet rounded it to {text}. Save the column as text.")
         if len(text) > limits.ID_CHARS:

@@ -35,6 +35,7 @@ _FULFILMENT = {
 _UNIT = re.compile(
     r"[(\[（]\s*(?:in )?([^()\[\]（）]{1,5}?)\s*[)\]）]|[ _](?i:(usd|eur|gbp|cad|aud|chf))$"
 )
+_IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}([,. \u202f]\d{3}){2,}")
 _MINOR_UNITS = re.compile(r"(?i:(?<![a-z])(cents?|pence|minor)(?![a-z]))|Cents")
 
 
@@ -49,11 +50,17 @@ def read_customers(path: Path, options: ReadOptions) -> Iterator[Customer | Unre
 
 
 def order_from(row: Mapping[str, object], currency: str) -> Order:
-    return _order(Row.of(row, ORDERS, {}), Conventions(ReadOptions(currency=currency)))
+    return _order(Row.of(row, ORDERS, {}), _live(row, currency))
 
 
 def customer_from(row: Mapping[str, object], currency: str) -> Customer:
-    return _customer(Row.of(row, CUSTOMERS, {}), Conventions(ReadOptions(currency=currency)))
+    return _customer(Row.of(row, CUSTOMERS, {}), _live(row, currency))
+
+
+def _live(row: Mapping[str, object], currency: str) -> Conventions:
+    """Programs write "12.500" with a decimal point. A comma shows that no program wrote it."""
+    typed = any("," in str(row.get(name)) for name in ("total", "refunded", "balance"))
+    return Conventions(ReadOptions(currency=currency, decimal=None if typed else "point"))
 
 
 def _order(row: Row, conventions: Conventions) -> Order:
@@ -67,8 +74,8 @@ def _order(row: Row, conventions: Conventions) -> Order:
         raise row.error("total", "it is negative.")
     if refunded is not None and not 0 <= refunded <= total:
         raise row.error("refunded", "it must be from zero up to the order's total.")
-    status = _lower(row, "status")
-    payment = _lower(row, "_payment_status")
+    status = row.keyword("status")
+    payment = row.keyword("_payment_status")
     if not refunded and {status, payment} & {"refunded", "fully refunded", "fully_refunded"}:
         refunded = total
     if "_line_item" in row.columns:
@@ -83,7 +90,7 @@ def _order(row: Row, conventions: Conventions) -> Order:
         refunded=refunded,
         name=_name(row),
         placed_at=conventions.date(row, "placed_at"),
-        tracking=_listed(row, "tracking", ", ", row.identifier),
+        tracking=_tracking(row),
         items=_listed(row, "items", "; ", row.text),
         payment_id=row.identifier("payment_id"),
     )
@@ -97,8 +104,10 @@ def _customer(row: Row, conventions: Conventions) -> Customer:
     return Customer(email, _name(row), balance, currency)
 
 
-def _lower(row: Row, field: str) -> str | None:
-    return (row.text(field) or "").lower().rstrip(".") or None
+def _tracking(row: Row) -> str | None:
+    number = _listed(row, "tracking", ", ", row.identifier)
+    # A spreadsheet that takes it for a quantity puts in thousands marks.
+    return re.sub(r"\D", "", number) if number and _IN_THOUSANDS.fullmatch(number) else number
 
 
 def _name(row: Row) -> str | None:
@@ -121,7 +130,10 @@ def _money(row: Row, conventions: Conventions, *names: str) -> tuple[str, list[i
     """The row's one currency, and each named field in its minor units."""
     read = {name: found for name in names if (found := conventions.amount(row, name))}
     units = {name: _unit(row.columns[name]) for name in read}
-    signs = [row.text("currency"), *(it[1] for it in read.values())]
+    named = row.text("currency")
+    if named and not amounts.is_currency(named):
+        raise row.error("currency", f"{named[:40]!r} is not a currency code such as USD or EUR.")
+    signs = [named, *(it[1] for it in read.values())]
     signs += [sign for sign, _ in units.values()]
     currency = amounts.currency_of(list(filter(None, signs)), conventions.options.currency.upper())
 

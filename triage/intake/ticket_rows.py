@@ -1,13 +1,13 @@
 """The messages in one row of a ticket table or a helpdesk's export."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 from triage.errors import BadInput
 from triage.intake.dates import parse_date
-from triage.intake.quotes import own_words
+from triage.intake.quotes import Words, own_words
 from triage.intake.rows import Row, tidy
 from triage.intake.table import Ambiguous, Conventions
 from triage.models import Incoming
@@ -25,22 +25,19 @@ class _Comment:
     attachments: tuple[str, ...] = ()
 
 
-def messages_in(row: Row, conventions: Conventions) -> Iterator[Incoming]:
-    ticket = _ticket(row, conventions)
+def messages_in(row: Row, conventions: Conventions) -> Iterable[Incoming]:
+    subject = " ".join((row.text("subject") or "").split())
     if comments := _zendesk_comments(row) or _freshdesk_comments(row):
-        yield from _conversation(ticket, comments)
-        return
-    text = row.words("text")
-    if not text and not ticket.subject:
-        raise row.error(
-            "text", "it is empty, so there is no message. Fill it in or remove the row."
-        )
+        return _conversation(_message(row, conventions, subject, Words("")), comments)
+    words = _words(row.words("text"), subject)
+    if not words.text:
+        raise row.error("text", "it is empty, so there is no message. Fill it in or drop the row.")
     if "text" not in row.columns:
-        ticket = replace(ticket, holds=("The export has the subject but not the message.",))
-    yield _saying(ticket, text)
+        words = Words(subject, holds=("The export has the subject but not the message.",))
+    return [_message(row, conventions, subject, words)]
 
 
-def _ticket(row: Row, conventions: Conventions) -> Incoming:
+def _message(row: Row, conventions: Conventions, subject: str, words: Words) -> Incoming:
     sent_at, warnings = None, []
     try:
         sent_at = conventions.date(row, "created_at")
@@ -49,26 +46,26 @@ def _ticket(row: Row, conventions: Conventions) -> Incoming:
     except BadInput as error:
         warnings.append(f"{error} The time of receipt is used.")
     status = row.get("status")
-    closed = isinstance(status, str) and status.strip(" .").lower() in _CLOSED
+    closed = isinstance(status, str) and row.keyword("status") in _CLOSED
     return Incoming(
-        text="",
+        text=words.text,
         sender=row.address("from"),
         ticket_id=row.identifier("id"),
-        subject=" ".join((row.text("subject") or "").split()),
+        subject=subject,
         sent_at=sent_at,
         warnings=tuple(warnings),
+        holds=words.holds,
         answered=closed or ("requester_id" in row.cells and status in _FRESHDESK_CLOSED),
     )
 
 
-def _saying(ticket: Incoming, text: str) -> Incoming:
+def _words(text: str, subject: str) -> Words:
     if _HTML.match(text) and text.endswith(">"):
         from triage.intake.html_text import html_text
 
         plain, whole = html_text(text)
         text = tidy(plain) if whole and plain else text
-    words = own_words(text, ticket.subject)
-    return replace(ticket, text=words.text, holds=ticket.holds + words.holds)
+    return own_words(text, subject)
 
 
 def _conversation(ticket: Incoming, comments: list[_Comment]) -> Iterator[Incoming]:
@@ -82,13 +79,15 @@ def _conversation(ticket: Incoming, comments: list[_Comment]) -> Iterator[Incomi
         yield replace(ticket, text=ticket.subject or "(no text)", holds=(hold,), answered=answered)
     for at, comment in enumerate(comments):
         if comment.by_customer:
-            message = replace(
+            words = _words(comment.text, ticket.subject)
+            yield replace(
                 ticket,
+                text=words.text or "(no text)",
+                holds=ticket.holds + words.holds,
                 sent_at=comment.sent_at or (None if at else ticket.sent_at),
                 attachments=comment.attachments,
                 answered=ticket.answered or at < last_reply,
             )
-            yield _saying(message, comment.text or ticket.subject or "(no text)")
 
 
 def _zendesk_comments(row: Row) -> list[_Comment]:

@@ -168,8 +168,9 @@ def test_a_very_long_text_is_shortened_and_held() -> None:
         (b"Content-Type: message/rfc822\n\n" * 2000, "nested"),
         (b"Content-Type: multipart/mixed; boundary=b\n\n" + b"--b\n\nx\n" * 2000, "parts"),
         (b"From: a@example.com\n\n" + b"\n" * limits.MAIL_LINES, "lines"),
+        (b"To: a@example.com\n" * 2000, "headers"),
     ],
-    ids=["headers", "depth", "parts", "lines"],
+    ids=["no headers", "depth", "parts", "lines", "headers"],
 )
 def test_refusals(raw: bytes, cause: str) -> None:
     with pytest.raises(BadInput, match=cause):

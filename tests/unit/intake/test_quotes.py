@@ -77,3 +77,5 @@ def test_forwarded_words_are_kept(subject: str, forward: str) -> None:
 @pytest.mark.parametrize("unit", [" ", ">", "On 1:11 ", "-", "_", "From:", "On 1\n", "\n", "> "])
 def test_long_repetitive_text_finishes(unit: str) -> None:
     assert own_words("Refund it\nx" + unit * 30_000 + "x", "Re: x").text.startswith("Refund it")
+    forward = f"Refund it\nBegin forwarded message:\n{unit * 30_000}x"
+    assert own_words(forward, "Fwd: x").text.startswith("Refund it")

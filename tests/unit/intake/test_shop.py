@@ -93,9 +93,18 @@ def test_an_unquoted_comma_in_an_amount_is_reported(save: Save) -> None:
 
 
 def test_spreadsheet_numbers(save: Save) -> None:
-    rows = [["Order No.", "Email", "Total", "Tracking"], [7, ADA, 0.1 + 0.2, 357962501027]]
+    rows: list[list[object]] = [
+        ["Order No.", "Email", "Total", "Tracking"],
+        [7, ADA, 0.1 + 0.2, 357962501027],
+    ]
     [order] = orders(save("a.xlsx", workbook({"C2": "#,##0.00 [$€-407]"}, Data=rows)))
     assert order == Order("7", ADA, 30, "EUR", tracking="357962501027")
+
+
+@pytest.mark.parametrize("tracking", ["357962501027.0", "357,962,501,027", "'357962501027"])
+def test_a_tracking_number_that_was_taken_for_a_quantity(save: Save, tracking: str) -> None:
+    [order] = orders(save("a.csv", f"id;email;total;tracking\n1;{ADA};5;{tracking}\n"))
+    assert order.tracking == "357962501027"
 
 
 def test_refunds(save: Save) -> None:
@@ -156,6 +165,7 @@ def test_rows_of_a_live_source() -> None:
         "7", ADA, 1250, "EUR", refunded=10, placed_at="2026-12-14T00:00:00Z", items="Lamp; Bulb"
     )
     assert customer_from({"email": ADA, "balance": "3"}, "JPY") == Customer(ADA, None, 3, "JPY")
+    assert order_from(row | {"total": "12.500"}, "KWD").total == 12500
     for total in (None, True, float("inf"), Decimal("NaN"), "1,234", [1]):
         with pytest.raises(BadInput, match="total"):
             order_from(row | {"total": total}, "EUR")

@@ -22,7 +22,7 @@ CSV = 'id,from,text\n007,ada@example.com,"Où est, ma commande ?"\n008,bo@exampl
 SEMICOLONS = CSV.replace(",", ";").replace("est;", "est,")
 RECORDS = [{"id": it.ticket_id, "from": it.sender, "text": it.text} for it in EXPECTED]
 LINES = "\n".join(map(json.dumps, RECORDS))
-GRID = [list(RECORDS[0]), *(list(record.values()) for record in RECORDS)]
+GRID: list[list[object]] = [list(RECORDS[0]), *(list(record.values()) for record in RECORDS)]
 SPELLINGS: dict[str, str | bytes] = {
     "windows.CSV": CSV.replace("\n", "\r\n").encode("cp1252"),
     "mac.csv": CSV.replace("\n", "\r").encode("mac-roman").replace(b"\x9d", "ù".encode()),
@@ -148,7 +148,10 @@ def test_a_workbook_that_unpacks_too_large(save: Save, monkeypatch: pytest.Monke
 
 
 def test_a_cells_format_keeps_leading_zeros(save: Save) -> None:
-    rows = [["id", "text", "date"], [71, "Hi", datetime.fromisoformat("2026-12-14 09:00")]]
+    rows: list[list[object]] = [
+        ["id", "text", "date"],
+        [71, "Hi", datetime.fromisoformat("2026-12-14 09:00")],
+    ]
     [message] = messages(save("a.xlsx", workbook({"A2": "0000"}, Data=rows)))
     assert (message.ticket_id, message.sent_at) == ("0071", "2026-12-14T09:00:00Z")
 
@@ -207,6 +210,18 @@ def test_a_bad_row_can_be_retried_with_a_map(save: Save) -> None:
     assert list(reread(bad, ReadOptions())) == [bad]
     [again] = reread(bad, ReadOptions(mapping={"text": "Notes"}))
     assert isinstance(again, Located) and again.message.text == "Refund it"
+
+
+def test_a_slip_in_a_label_makes_no_new_label(save: Save) -> None:
+    path = save("a.csv", "text,label\na,Refund.\nb,refund\nc,refund\nd,EMI\n")
+    notices: list[str] = []
+    found = read_examples(path, ReadOptions(notify=notices.append))
+    assert [it.label for it in found if isinstance(it, Labelled)] == [*["refund"] * 3, "EMI"]
+    assert len(notices) == 1
+
+
+def test_deeply_indented_json(save: Save) -> None:
+    assert messages(save("a.json", json.dumps(RECORDS, indent=60))) == EXPECTED
 
 
 def test_examples(save: Save) -> None:
