@@ -10,7 +10,7 @@ from triage.classify.labels import built_in_examples
 from triage.classify.model import Model, UnreadableModel
 from triage.ports import Encoder
 
-_RECIPE = ("features.py", "fitting.py", "labels.py", "model.py", "examples/*.txt")
+_RECIPE = ("features.py", "fitting.py", "labels.py", "model.py", "solvers.py", "examples/*.txt")
 
 
 def built_in_key(encoder: Encoder | None) -> str:

@@ -1,6 +1,5 @@
-"""Fits a model and calibrates its confidence. The only user of scikit-learn and SciPy."""
+"""Fits a model and calibrates its confidence. Slow to import, so judging never does."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,20 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.svm import LinearSVC
 
 from triage.classify.features import Hashes, ngrams, plain
 from triage.classify.model import Floats, Model, Vocabulary, softmax
+from triage.classify.solvers import solve
 from triage.models import Example
 from triage.ports import Encoder
 
 _MOST_NGRAMS = 60_000
-_NGRAM_WEIGHT = 0.7
-_COST = 1.0
+_NGRAM_WEIGHT = 0.6
 _FOLDS = 5
 _FEWER_FOLDS_FROM = 2000
 # Bounded, since a few examples that all come out right would claim certainty.
-_SHARPNESS = np.geomspace(1, 8, 43)
+_SHARPNESS = np.geomspace(0.4, 2, 41)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +36,7 @@ class _Rows:
     grams: list[tuple[Hashes, Hashes]]
     vectors: Floats
     targets: NDArray[np.intp]
-    weights: NDArray[np.float64]
+    weights: Floats
 
 
 def fit(
@@ -59,7 +57,7 @@ def fit(
         [ngrams(text) for text in texts],
         encoder.encode(texts) if encoder else np.zeros((len(texts), 0), np.float32),
         np.array([number[example.label] for example in examples] + list(number.values())),
-        np.array([*(weights or [1.0] * len(examples)), *[1.0] * len(labels)]),
+        np.array([*(weights or [1.0] * len(examples)), *[1.0] * len(labels)], np.float32),
     )
     targets = rows.targets[: len(examples)]
     folds = min(len(examples), _FOLDS if len(examples) < _FEWER_FOLDS_FROM else 3)
@@ -110,18 +108,14 @@ def _solve(rows: _Rows, chosen: NDArray[np.intp]) -> Model:
     vectors = rows.vectors[chosen]
     centre = vectors.mean(axis=0)
     spread = float(np.linalg.norm(vectors - centre)) / len(chosen) ** 0.5 or 1.0
-    matrix = sparse.hstack(
-        [sparse.csr_matrix((vectors - centre) / spread), _matrix(vocabulary, grams)], format="csr"
+    weights = solve(
+        (vectors - centre) / spread,
+        _matrix(vocabulary, grams),
+        rows.targets[chosen],
+        rows.weights[chosen],
     )
-    machine = LinearSVC(C=_COST, class_weight="balanced", dual=True, tol=0.01, random_state=0)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # of slow convergence, and of labels with few examples
-        machine.fit(matrix, rows.targets[chosen], sample_weight=rows.weights[chosen])
-    weights, bias = machine.coef_.T.astype(np.float32), machine.intercept_.astype(np.float32)
-    if len(rows.labels) == 2:
-        weights, bias = np.hstack([-weights, weights]), np.hstack([-bias, bias])
-    vector_weights = weights[: len(centre)] / spread
-    gram_weights = weights[len(centre) :] * _NGRAM_WEIGHT
+    vector_weights, bias = weights[: len(centre)] / spread, weights[len(centre)]
+    gram_weights = weights[len(centre) + 1 :] * _NGRAM_WEIGHT
     scale = float(np.abs(gram_weights).max()) / 127 or 1.0
     return Model(
         labels=rows.labels,
