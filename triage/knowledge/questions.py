@@ -21,10 +21,17 @@ _JOINT = re.compile(
     rf"|,\s*(?=(?:{_WH}(?: \w+)? {_VERB} {_SUBJECT}|{_VERB} (?:you|i))\b)",
     re.I,
 )
+_TWO_TOPICS = re.compile(
+    r"(what(?: is| are|'?s)|(?:(?:can|could) you |please )?tell me(?: about)?)"
+    r" ((?:your|the) \w+ \w+) and ((?:your |the )?\w+ \w+)\W*",
+    re.I,
+)
 _STORY_JOINT = re.compile(r",? (?:and|but|so|because) ", re.I)
 _LIST_ITEM = re.compile(r"\n[ \t]*(?:[-*•]|\d+[.)])\s+|(?<=\?)(?=[A-Za-z])(?!\w+=)")
 _POINTS_BACK = re.compile(r"\b(?:it(?! (?:seems|possible|takes?)\b)|they|them|that|those|ones?)\b")
 _SMALL_TALK = re.compile(r"\bhow (?:are (?:you|things)|is (?:it going|your day)|r u)\b")
+_BARE = {"time", "cost", "policy", "deadline", "limit"}  # "How long do I have?" names no topic
+_LONGEST = 4000  # characters; a longer text is judged whole, which sends it to a person
 
 
 def split(text: str) -> list[str]:
@@ -57,6 +64,8 @@ def _stands_alone(clause: str) -> bool:
 
 
 def _questions(text: str) -> list[str]:
+    if len(text) > _LONGEST:
+        return []
     questions: list[str] = []
     before = ""
     for clause in _clauses(text):
@@ -64,7 +73,8 @@ def _questions(text: str) -> list[str]:
         if not about or _SMALL_TALK.search(said):
             continue
         if _ASKS.search(said) or _TROUBLE.search(said):
-            leans = bool(before and len(about) <= 2 and _POINTS_BACK.search(said))
+            bare = _BARE.issuperset(about)
+            leans = bool(before and (bare or (len(about) <= 2 and _POINTS_BACK.search(said))))
             if questions and questions[-1] == before and _continues(before, clause, leans):
                 questions[-1] = clause = f"{before} {clause}"
             elif (
@@ -72,7 +82,7 @@ def _questions(text: str) -> list[str]:
             ):  # "Do they expire?" can't be searched for alone
                 questions.append(f"{clause} ({' '.join(keywords(before)[-2:])})")
             else:
-                questions.append(clause)
+                questions.append(f"{before} {clause}" if leans and bare else clause)
         before = clause
     return list(dict.fromkeys(questions))
 
@@ -97,5 +107,13 @@ def _clauses(text: str) -> list[str]:
                 if _ASKS.search(left) or (_TROUBLE.search(left) and joint[0].strip() != ","):
                     clauses.append(line[start : joint.start()])
                     start = joint.end()
-            clauses.append(line[start:])
+            clauses += _topics(line[start:])
     return clauses
+
+
+def _topics(clause: str) -> list[str]:
+    """Two in "What are your opening hours and shipping costs?", one in "terms and conditions"."""
+    both = _TWO_TOPICS.fullmatch(clause)
+    if both and all(len(keywords(topic)) >= 2 for topic in both.groups()[1:]):
+        return [f"{both[1]} {topic}?" for topic in both.groups()[1:]]
+    return [clause]

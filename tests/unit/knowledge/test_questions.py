@@ -39,6 +39,10 @@ def test_one_question_is_left_as_it_is(text):
             "Two things:\n1. what are your hours\n2. do you gift wrap",
             ["what are your hours", "do you gift wrap"],
         ),
+        (
+            "What are your return policy and shipping costs?",
+            ["What are your return policy?", "What are shipping costs?"],
+        ),
         ("I can't log in. Do you take PayPal?", ["I can't log in.", "Do you take PayPal?"]),
         (
             "Do you sell gift cards and do they expire?",
@@ -59,6 +63,7 @@ def test_several_questions_are_parted(text, questions):
     [
         ("Hi. We go camping in May. Is there a warranty? Bye", "Is there a warranty?"),
         ("I was away all month and forgot my password so I'm stuck", "forgot my password"),
+        ("I may send back my boots. How long do I have?", "How long do I have? (return boots)"),
         ("size chart", "size chart"),
     ],
 )
