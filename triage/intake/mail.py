@@ -23,11 +23,8 @@ def read_mail(raw: bytes, options: ReadOptions) -> Incoming:
 def read_parsed(mail: Message, raw: bytes, options: ReadOptions) -> Incoming:
     if not any(name in mail for name in _USUAL_HEADERS):
         raise BadInput("It has no mail headers such as From. Save a plain message as .txt.")
-    try:
+    with mime.refusing_malformed():
         return _incoming(mail, raw, options)
-    except (ValueError, LookupError, TypeError) as error:  # how `email` meets malformed parameters
-        cause = type(error).__name__
-        raise BadInput(f"The mail is malformed ({cause}). Open it in a mail program.") from None
 
 
 def _incoming(mail: Message, raw: bytes, options: ReadOptions) -> Incoming:

@@ -2,6 +2,8 @@
 
 import binascii
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from email.errors import CloseBoundaryNotFoundDefect, StartBoundaryNotFoundDefect
 from email.feedparser import BytesFeedParser
@@ -71,9 +73,19 @@ def parse(raw: bytes) -> Message:
         raw = raw.decode(wide, "replace").encode()
     start = re.match(rb"(?:\xef\xbb\xbf)?\s*", raw)
     parser = BytesFeedParser(Part, policy=_RawHeaders())
-    for at in range(start.end() if start else 0, len(raw), _CHUNK):  # all at once costs far more
-        parser.feed(raw[at : at + _CHUNK])
-    return parser.close()
+    with refusing_malformed():
+        for at in range(start.end() if start else 0, len(raw), _CHUNK):  # at once costs far more
+            parser.feed(raw[at : at + _CHUNK])
+        return parser.close()
+
+
+@contextmanager
+def refusing_malformed() -> Iterator[None]:
+    """`email` meets some malformed parameters with a plain Python error."""
+    try:
+        yield
+    except (ValueError, LookupError, TypeError) as error:
+        raise BadInput(f"The mail is malformed ({type(error).__name__}). {_REMEDY}") from None
 
 
 def is_cut_off(mail: Message) -> bool:

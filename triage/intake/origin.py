@@ -6,6 +6,7 @@ from email.message import Message
 
 from triage.intake.mime import addresses, header
 from triage.intake.options import ReadOptions
+from triage.settings import Shop
 
 _NO_REPLY = re.compile(
     r"(.*[-_.+])?(no[-_.]?reply|do[-_.]?not[-_.]?reply)([-_.+\d].*)?|mailer-daemon|postmaster|bounces?"
@@ -32,6 +33,8 @@ def origin_of(mail: Message, options: ReadOptions, *, forwarded: bool) -> Origin
     sender = senders[0] if senders else None
     reply_to = next(iter(addresses(mail, "Reply-To")), None)
     own = {address.lower() for address in (options.shop_address, *options.mail.own_addresses)}
+    if options.shop_address == Shop.address and _sent_to_itself(mail, senders):
+        own.update(senders)  # the settings don't say yet what the shop's address is
 
     if sender in {address.lower() for address in options.mail.contact_forms}:
         if reply_to and reply_to not in own and reply_to != sender:
@@ -76,6 +79,11 @@ def origin_of(mail: Message, options: ReadOptions, *, forwarded: bool) -> Origin
 
 def has_null_sender(mail: Message) -> bool:
     return header(mail, "Return-Path").replace(" ", "") == "<>"
+
+
+def _sent_to_itself(mail: Message, senders: list[str]) -> bool:
+    recipients = {*addresses(mail, "To"), *addresses(mail, "Cc"), *addresses(mail, "Delivered-To")}
+    return recipients == set(senders)
 
 
 def _keyword(mail: Message, name: str) -> str:

@@ -169,8 +169,9 @@ def test_a_very_long_text_is_shortened_and_held() -> None:
         (b"Content-Type: multipart/mixed; boundary=b\n\n" + b"--b\n\nx\n" * 2000, "parts"),
         (b"From: a@example.com\n\n" + b"\n" * limits.MAIL_LINES, "lines"),
         (b"To: a@example.com\n" * 2000, "headers"),
+        (b"Content-Type: multipart/mixed; boundary*=utf\x00-8''b\n\n--b\n", "malformed"),
     ],
-    ids=["no headers", "depth", "parts", "lines", "headers"],
+    ids=["no headers", "depth", "parts", "lines", "headers", "boundary"],
 )
 def test_refusals(raw: bytes, cause: str) -> None:
     with pytest.raises(BadInput, match=cause):

@@ -1,6 +1,8 @@
 import pytest
 
 from tests.unit.intake.reading import SHOP, mail
+from triage.intake.mail import read_mail
+from triage.intake.options import ReadOptions
 
 MX = ("mx.shop.example.com",)
 RESULTS = "Authentication-Results: mx.shop.example.com"
@@ -60,6 +62,12 @@ def test_a_machines_mail(header: str) -> None:
 def test_doubt_is_held_and_not_discarded(headers: list[str]) -> None:
     message = mail(*headers)
     assert message.holds and message.automatic is None
+
+
+def test_with_no_shop_address_set_a_mailbox_writing_to_itself_is_the_shop() -> None:
+    raw = f"From: {SHOP}\nTo: {SHOP}\n\nWe got your message".encode()
+    assert read_mail(raw, ReadOptions()).automatic
+    assert mail("To: ada@example.com").automatic is None
 
 
 def test_mail_through_the_shops_own_group_is_a_customers() -> None:

@@ -1,6 +1,7 @@
 import io
 import json
 import sys
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
@@ -22,7 +23,7 @@ CSV = 'id,from,text\n007,ada@example.com,"Où est, ma commande ?"\n008,bo@exampl
 SEMICOLONS = CSV.replace(",", ";").replace("est;", "est,")
 RECORDS = [{"id": it.ticket_id, "from": it.sender, "text": it.text} for it in EXPECTED]
 LINES = "\n".join(map(json.dumps, RECORDS))
-GRID: list[list[object]] = [list(RECORDS[0]), *(list(record.values()) for record in RECORDS)]
+GRID: list[Sequence[object]] = [list(RECORDS[0]), *([*record.values()] for record in RECORDS)]
 SPELLINGS: dict[str, str | bytes] = {
     "windows.CSV": CSV.replace("\n", "\r\n").encode("cp1252"),
     "mac.csv": CSV.replace("\n", "\r").encode("mac-roman").replace(b"\x9d", "ù".encode()),
