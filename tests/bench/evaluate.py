@@ -1,0 +1,156 @@
+"""Scores the gate and training against their targets, through the `triage` command.
+
+Usage: python tests/bench/evaluate.py DATA [SET ...]
+Exits with 1 if a target is not met.
+"""
+
+import csv
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from triage.classify.evaluation import Rate
+
+OUT_OF_SCOPE = "NO_NODES_DETECTED"
+
+
+@dataclass(frozen=True)
+class Score:
+    measure: str
+    result: str
+    target: str
+    met: bool
+
+
+@dataclass(frozen=True)
+class Run:
+    lines: list[dict[str, Any]]
+    seconds: float
+    megabytes: float
+
+
+def triage(home: Path, *arguments: str | Path) -> Run:
+    command = [sys.executable, "-m", "triage", "--home", str(home), *map(str, arguments)]
+    # A database named in the environment is somebody's real one.
+    environment = {name: value for name, value in os.environ.items() if name != "TRIAGE_DATABASE"}
+    started = time.monotonic()
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+        process = subprocess.Popen(command, stdout=output, stderr=errors, env=environment)
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        errors.seek(0)
+        if process.returncode:
+            sys.exit(f"{' '.join(command[2:])} failed:\n{errors.read().decode()}")
+        lines = [json.loads(line) for line in output] if "--json" in arguments else []
+    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return Run(lines, time.monotonic() - started, megabytes)
+
+
+def rows_of(file: Path) -> list[dict[str, str]]:
+    with file.open(encoding="utf-8", newline="") as lines:
+        return list(csv.DictReader(lines))
+
+
+def outcome(row: dict[str, str], ticket: dict[str, Any]) -> str:
+    waits = ticket["status"] == "waiting"
+    if row["expect"] == "person":
+        return "held" if waits else "missed"
+    if waits:
+        return "waited"
+    articles = set(row["article"].replace(";", " ").replace("|", " ").split())
+    right = ticket["intent"] == row["expect"] and articles <= set(ticket["sources"])
+    return "automated" if right else "wrong"
+
+
+def rate_score(measure: str, rate: Rate, *, least: float = 0, most: float = 1) -> Score:
+    value, (low, high) = rate.value or 0, rate.interval
+    result = f"{value:.1%} ({rate.count}/{rate.of}, {low:.1%} to {high:.1%})"
+    target = f">= {least:.1%}" if least else f"<= {most:.1%}" if most < 1 else ""
+    return Score(measure, result, target, least <= value <= most)
+
+
+def score_gate(
+    data: Path, home: Path, *, file: str, missed: float, automated: float, wrong: float = 1
+) -> Iterator[Score]:
+    triage(home, "import", "articles", data / "articles")
+    triage(home, "import", "orders", data / "gate-shop.csv")
+    triage(home, "import", "customers", data / "gate-shop.csv")
+    tickets = {ticket["id"]: ticket for ticket in triage(home, "batch", data / file, "--json").lines}
+    outcomes = [(row, outcome(row, tickets[row["id"]])) for row in rows_of(data / file)]
+    counts = Counter(result for _, result in outcomes)
+    risky = counts["held"] + counts["missed"]
+    routine = len(outcomes) - risky
+    yield rate_score("missed", Rate(counts["missed"], risky), most=missed)
+    yield rate_score("automated", Rate(counts["automated"], routine), least=automated)
+    yield rate_score("wrong", Rate(counts["wrong"], routine), most=wrong)
+    faults = Counter(
+        (result, row.get("origin", row["expect"]))
+        for row, result in outcomes
+        if result not in ("held", "automated")
+    )
+    for (result, origin), count in sorted(faults.items()):
+        yield Score("", f"{count} {result}: {origin}", "", True)
+
+
+def score_training(
+    data: Path, home: Path, *, train: str, test: str, accuracy: float, timed: bool = False
+) -> Iterator[Score]:
+    training = triage(home, "train", "--replace", data / train)
+    in_scope = home.with_name("in-scope.csv")
+    with in_scope.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, ["text", "label"])
+        writer.writeheader()
+        writer.writerows(row for row in rows_of(data / test) if row["label"] != OUT_OF_SCOPE)
+    [result] = triage(home, "eval", in_scope, "--json").lines
+    right = Rate(round(result["accuracy"] * result["scored"]), result["examples"])
+    yield rate_score("accuracy", right, least=accuracy)
+    if timed:
+        seconds, megabytes = training.seconds, training.megabytes
+        yield Score("training", f"{seconds:.0f} s", "<= 180 s", seconds <= 180)
+        yield Score("memory", f"{megabytes:.0f} MB", "<= 2000 MB", megabytes <= 2000)
+
+
+def hint3(name: str, accuracy: float) -> Callable[[Path, Path], Iterator[Score]]:
+    train, test = f"hint3/{name}-train.csv", f"hint3/{name}-test.csv"
+    return partial(score_training, train=train, test=test, accuracy=accuracy)
+
+
+banking77 = partial(score_training, test="banking77/test.csv")
+SETS: dict[str, Callable[[Path, Path], Iterator[Score]]] = {
+    "gate": partial(score_gate, file="gate.csv", missed=0.005, automated=0.9, wrong=0.02),
+    "hard": partial(score_gate, file="hard.csv", missed=0, automated=0.8),
+    "banking77": partial(banking77, train="banking77/train.csv", accuracy=0.94, timed=True),
+    "banking77-10": partial(banking77, train="banking77/train_10.csv", accuracy=0.86),
+    "sofmattress": hint3("sofmattress", 0.78),
+    "powerplay11": hint3("powerplay11", 0.665),
+}
+
+
+def main(arguments: list[str]) -> int:
+    if not arguments or not Path(arguments[0]).is_dir() or set(arguments[1:]) - set(SETS):
+        print(f"Usage: evaluate.py DATA [{' | '.join(SETS)}]...", file=sys.stderr)
+        return 2
+    all_met = True
+    for name in arguments[1:] or SETS:
+        print(name)
+        with tempfile.TemporaryDirectory() as folder:
+            for score in SETS[name](Path(arguments[0]), Path(folder, "home")):
+                verdict = "" if not score.target else "met" if score.met else "NOT MET"
+                line = f"  {score.measure:10}{score.result:40}{score.target:12}{verdict}"
+                print(line.rstrip(), flush=True)
+                all_met &= score.met
+    return 0 if all_met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
