@@ -158,3 +158,4 @@ class Outcome:
     status: Literal["done", "pending", "failed"]  # pending: accepted, and not yet at its end
     detail: str = ""
     reference: str | None = None
+    paid: int | None = None  # if not the action's own amount, as after a restored backup

@@ -177,13 +177,7 @@ def graph(context: typer.Context, json: Json = False) -> None:
 
     Example: triage graph > graph.mmd
     """
-    from triage.graph.build import build_graph
+    from triage.graph.build import as_mermaid
 
-    drawn = build_graph(open_app(context).tools, None).get_graph(xray=True)
-    mermaid = drawn.draw_mermaid(with_styles=False).replace("\\3a", "_")
-    edges = [[edge.source, edge.target] for edge in drawn.edges]
-    tell(
-        {"mermaid": mermaid, "nodes": list(drawn.nodes), "edges": edges},
-        mermaid.rstrip(),
-        json=json,
-    )
+    mermaid = as_mermaid(open_app(context).tools)
+    tell({"mermaid": mermaid}, mermaid, json=json)

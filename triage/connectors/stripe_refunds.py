@@ -119,16 +119,17 @@ class StripeRefunds:
         if status in _UNPAID:
             reason = self._credentials.clean(getattr(refund, "failure_reason", None) or status)
             return Outcome("failed", f"Stripe did not pay the refund: {reason}.", refund.id)
-        if (refund.amount, refund.currency.upper()) != (stripe_amount(money), money.currency):
-            # After a restored backup. Neither "done" nor "failed" would be true.
+        if refund.currency.upper() != money.currency:
             raise ServiceError(
-                f"{_SERVICE}: this action was already refunded as {refund.id}, but not for "
-                f"{money}. Settle the difference in Stripe's dashboard."
+                f"{_SERVICE}: {refund.id} has this action's key, in another currency."
             )
+        # A restored backup can approve another amount under a key that was already paid.
+        asked = stripe_amount(money) or money.minor
+        paid = None if refund.amount == asked else refund.amount * money.minor // asked
         if status == "succeeded":
-            return Outcome("done", reference=refund.id)
+            return Outcome("done", reference=refund.id, paid=paid)
         reason = self._credentials.clean(getattr(refund, "pending_reason", None) or status)
-        return Outcome("pending", f"Stripe has not paid the refund yet: {reason}.", refund.id)
+        return Outcome("pending", f"Stripe has not paid the refund yet: {reason}.", refund.id, paid)
 
     def _refused(self, error: "stripe.StripeError") -> Outcome:
         return Outcome("failed", f"Stripe refused: {self._credentials.clean(error.user_message)}.")

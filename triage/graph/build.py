@@ -26,3 +26,13 @@ def build_graph(tools: Tools, saver: BaseCheckpointSaver[str] | None) -> Graph:
     graph.add_edge("human_review", "respond")
     graph.add_edge("respond", END)
     return graph.compile(checkpointer=saver)
+
+
+def as_mermaid(tools: Tools) -> str:
+    """Drawn from the compiled graphs, with the answering subgraph inside its node."""
+    outer = build_graph(tools, None).get_graph().draw_mermaid(with_styles=False)
+    inner = answering_graph(tools).get_graph().draw_mermaid(with_styles=False)
+    edges = [
+        f"\t{line}" for line in inner.splitlines()[1:] if START not in line and END not in line
+    ]
+    return "\n".join([outer.rstrip(), "\tsubgraph answer", *edges, "\tend"])

@@ -1,6 +1,7 @@
 """Carries approved actions out through their provider."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from triage.desk.turns import bring_back
 from triage.errors import ServiceError, TriageError
@@ -43,13 +44,21 @@ def _refusal(booking: Booking, outcome: Outcome) -> str:
 
 
 def _record(store: Store, booking: Booking, outcome: Outcome) -> None:
-    outcome = Outcome(outcome.status, storable(outcome.detail), outcome.reference)
+    outcome = replace(outcome, detail=storable(outcome.detail))
     with store.write():
         if not store.ledger.note_attempt(
             booking.action.key, outcome, next_try(booking.attempts + 1)
         ):
             return
         ticket = store.tickets.get(booking.action.ticket)
+        if outcome.paid is not None:
+            paid = replace(booking.action, amount=outcome.paid).money
+            store.history.add(
+                ticket,
+                "to do",
+                f"{paid} was already refunded under this action's key, so {booking.action.money} "
+                "was not. Settle any difference.",
+            )
         if outcome.status == "pending":
             if outcome.detail != booking.detail:
                 store.history.add(ticket, "pending", outcome.detail)

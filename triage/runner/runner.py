@@ -219,11 +219,15 @@ class Runner:
         verdict: Verdict = {
             "decision": decision.kind,
             "action": decision.carried_out,
-            "confirmed": bool(
-                decision.key and self._store.ledger.get(decision.key).action.status == "done"
-            ),
+            "confirmed": False,
             "order": decision.order,
         }
+        if decision.key and decision.carried_out:
+            booked = self._store.ledger.get(decision.key).action
+            verdict["confirmed"] = booked.status == "done"
+            if booked.amount != decision.carried_out["amount"]:  # the reply tells what was paid
+                verdict["action"] = {**decision.carried_out, "amount": booked.amount}
+                decision.reply = None
         parts: list[Part] = self._run(work, turn, Command(resume={decision.interrupt: verdict}))[
             "parts"
         ]

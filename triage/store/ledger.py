@@ -85,8 +85,9 @@ class Ledger:
         return bool(
             self._db.execute(
                 "UPDATE actions SET status = ?, detail = ?, reference = coalesce(?, reference), "
-                "attempts = attempts + 1, next_try = ? WHERE key = ? AND status = 'pending'",
-                (outcome.status, outcome.detail, outcome.reference, next_try, key),
+                "amount = coalesce(?, amount), attempts = attempts + 1, next_try = ? "
+                "WHERE key = ? AND status = 'pending'",
+                (outcome.status, outcome.detail, outcome.reference, outcome.paid, next_try, key),
             )
         )
 

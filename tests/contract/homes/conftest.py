@@ -1,0 +1,24 @@
+"""Every test in this folder runs on SQLite and on PostgreSQL."""
+
+import pytest
+
+from triage.jobs import work
+
+
+@pytest.fixture
+def home(any_home):
+    return any_home
+
+
+@pytest.fixture
+def drain(home):
+    """Does what a worker would. On SQLite the command has done it already."""
+
+    def work_the_queue():
+        with home.app() as app:
+            while app.has_workers and (seqs := app.store.tickets.due(50)):
+                work.advance(app, seqs)
+                work.send_mail(app, seqs)
+        return {row["id"]: row for row in home.rows("list")}
+
+    return work_the_queue
