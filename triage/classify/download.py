@@ -12,7 +12,8 @@ from triage.classify.cache import cache_folder, making
 from triage.errors import ServiceError
 from triage.text import one_line
 
-WEIGHTS = ("onnx/model.onnx", "model.onnx")
+# 8-bit weights first: a quarter of the size and of the time, for much the same vectors.
+WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 TOKENIZER = "tokenizer.json"
 POOLING = "1_Pooling/config.json"
 WINDOW = "sentence_bert_config.json"
@@ -69,7 +70,7 @@ def _fetch(model: str, folder: Path, notify: Callable[[str], None]) -> None:
     sizes = {file: size(file) for file in (*WEIGHTS, TOKENIZER, POOLING, WINDOW)}
     weights = next((file for file in WEIGHTS if sizes[file] is not None), None)
     if weights is None or sizes[TOKENIZER] is None:
-        raise ServiceError(f"the Hub has no {WEIGHTS[0]} and {TOKENIZER} under that name")
+        raise ServiceError(f"the Hub has no {WEIGHTS[1]} and {TOKENIZER} under that name")
     megabytes = (sizes[weights] or 0) / 1e6
     notify(f"Downloading the sentence encoder {model} ({megabytes:.0f} MB). This happens once.")
     if sys.stderr.isatty():

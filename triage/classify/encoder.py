@@ -154,7 +154,6 @@ class OnnxEncoder:
         def chosen(mode: str, flag: str) -> bool:
             return bool(self._pooling.get(flag)) or self._pooling.get("pooling_mode") == mode
 
-        pooled: NDArray[np.float32]
         if chosen("cls", "pooling_mode_cls_token"):
             pooled = tokens[0]
         elif chosen("lasttoken", "pooling_mode_lasttoken"):
@@ -163,4 +162,4 @@ class OnnxEncoder:
             pooled = tokens.max(axis=0)
         else:
             pooled = tokens.mean(axis=0)
-        return pooled
+        return np.asarray(pooled, np.float32)

@@ -19,11 +19,37 @@ _NUMBER = re.compile(
     re.IGNORECASE,
 )
 _WORD = re.compile(r"[^\W\d_]+|\d+|[?$€£]")
+# The encoder knows these only as scraps of other words.
+_SHORTHAND = {
+    "u": "you", "ya": "you", "ur": "your", "pls": "please", "plz": "please", "thx": "thanks",
+    "pw": "password", "pwd": "password", "passwd": "password", "acc": "account",
+    "acct": "account", "amt": "amount", "pkg": "package", "addr": "address", "wanna": "want to",
+    "gonna": "going to", "abt": "about", "rcvd": "received", "recvd": "received",
+}  # fmt: skip
+_SHORT_WORD = re.compile(rf"(?<![\w.'-])(?:{'|'.join(_SHORTHAND)})(?![\w'-]|\.\w)", re.I | re.A)
 _NEGATION = frozenset(
-    "no not never nothing without dont doesnt didnt wont cant cannot isnt wasnt havent hasnt "
-    "arent couldnt wouldnt".split()
+    [
+        "no",
+        "not",
+        "never",
+        "nothing",
+        "without",
+        "dont",
+        "doesnt",
+        "didnt",
+        "wont",
+        "cant",
+        "cannot",
+        "isnt",
+        "wasnt",
+        "havent",
+        "hasnt",
+        "arent",
+        "couldnt",
+        "wouldnt",
+    ]
 )
-_NEGATION_ENDS = frozenset("but just only so and please because ?".split())
+_NEGATION_ENDS = frozenset(["but", "just", "only", "so", "and", "please", "because", "?"])
 _NEGATION_REACH = 5
 
 Hashes = NDArray[np.uint32]
@@ -34,6 +60,7 @@ def plain(text: str) -> str:
     if not text.isascii():
         text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).translate(_QUOTES)
     text = _ADDRESS.sub("name@mail.com", _LINK.sub("link", text))
+    text = _SHORT_WORD.sub(lambda short: _SHORTHAND[short[0].lower()], text)
     return " ".join(_NUMBER.sub("123", text).split())
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from triage import intents, settings
 from triage.classify import labels
 from triage.classify.built_in import built_in_key, load_built_in
-from triage.classify.features import ngrams, plain
+from triage.classify.features import Hashes, ngrams, plain
 from triage.classify.model import Floats, Model, UnreadableModel, softmax
 from triage.classify.reading import WHOLE_WORDS, Finding, Reader, Reading
 from triage.classify.segments import is_thanks, sentences, subject_line
@@ -22,6 +22,7 @@ from triage.text import one_line
 LONGEST_TEXT = 20_000
 _QUOTE_WIDTH = 160
 _MOST_REASONS = 5
+_LEAST_TO_NAME = 0.2  # below it a ticket is "unknown", so that a guess is never proposed
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Limits:
 
 
 def default_limits(encoder: Encoder | None) -> Limits:
-    return Limits(0.5, 0.25) if encoder else Limits(0.7, 0.15)
+    return Limits(0.6, 0.25) if encoder else Limits(0.75, 0.15)
 
 
 def trained_name(stored: bytes) -> str:
@@ -122,7 +123,7 @@ class Gate:
             return softmax(model.scores(*features(text)))
 
         @lru_cache(None)
-        def features(text: str):  # type: ignore[no-untyped-def]
+        def features(text: str) -> tuple[tuple[Hashes, Hashes], Floats]:
             text = plain(text)
             vector = self.encoder.encode([text])[0] if self.encoder else np.zeros(0, np.float32)
             return ngrams(text), vector
@@ -181,7 +182,9 @@ class Gate:
         sure = [flag for flag in flags if flag.likeliest]
         if self.model is not self.built_in:
             sure = [flag for flag in sure if flag in own] or sure  # a correction outranks the guard
-        return next(iter([*sure, *asks, *flags]))
+        named = next(iter([*sure, *asks, *flags]))
+        is_guess = named in flags and named.confidence < _LEAST_TO_NAME
+        return replace(named, label=labels.UNCLEAR) if is_guess else named
 
     def _reasons(self, flags: list[Finding], asks: list[Finding]) -> list[str]:
         causes: dict[str, str] = {}
@@ -202,8 +205,8 @@ def _as_asks(text: str, asks: list[Finding], *, alone: bool) -> tuple[Ask, ...]:
         Ask(ask.text, ask.label if ask.label in intents.ROUTINE else "general_question")
         for ask in asks
     ]
-    if alone and len(found) == 1 and found[0].text in " ".join([text, *text.split()]):
-        # In a long mail the question alone is the better query for the articles.
-        if found[0].intent != "general_question" or len(text.split()) <= WHOLE_WORDS:
-            return (replace(found[0], text=text),)
-    return tuple(found)
+    if not (alone and len(found) == 1 and found[0].text in " ".join([text, *text.split()])):
+        return tuple(found)
+    # In a long mail the question alone is the better query for the articles.
+    is_buried = found[0].intent == "general_question" and len(text.split()) > WHOLE_WORDS
+    return (found[0] if is_buried else replace(found[0], text=text),)

@@ -33,11 +33,65 @@ _QUESTION = re.compile(
 )
 _CONDITION = re.compile(rf"{_LINKING}(?:if|in case|before|suppose|hypothetically)\b", re.IGNORECASE)
 _COURTESY = frozenset(
-    "hi hello hey hiya dear there team all support sir madam good morning afternoon evening please "
-    "pls plz kind best warm regards wishes sincerely and also so but well oh um anyway sorry "
-    "actually however btw by the way".split()
+    [
+        "hi",
+        "hello",
+        "hey",
+        "hiya",
+        "dear",
+        "there",
+        "team",
+        "all",
+        "support",
+        "sir",
+        "madam",
+        "good",
+        "morning",
+        "afternoon",
+        "evening",
+        "please",
+        "pls",
+        "plz",
+        "kind",
+        "best",
+        "warm",
+        "regards",
+        "wishes",
+        "sincerely",
+        "and",
+        "also",
+        "so",
+        "but",
+        "well",
+        "oh",
+        "um",
+        "anyway",
+        "sorry",
+        "actually",
+        "however",
+        "btw",
+        "by",
+        "the",
+        "way",
+    ]
 )
-_THANKS = frozenset("thanks thank you thx cheers many much very in advance ok okay great".split())
+_THANKS = frozenset(
+    [
+        "thanks",
+        "thank",
+        "you",
+        "thx",
+        "cheers",
+        "many",
+        "much",
+        "very",
+        "in",
+        "advance",
+        "ok",
+        "okay",
+        "great",
+    ]
+)
 _SUBJECT_PREFIX = re.compile(r"^(?:\s*(?:re|fwd?|aw|sv)\s*:|\s*\[[^\]\s]*\d\])+", re.IGNORECASE)
 _LONGEST_SUBJECT = 1000
 _LONG_CLAUSE = 20

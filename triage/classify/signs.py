@@ -14,7 +14,9 @@ _GRAVE = {
     ),
     "account_security": r"hacked|identity theft|(?:was|been|got) (?:stolen|scammed|phished)",
     "privacy_request": r"right to (?:be forgotten|erasure)|subject access request",
-    "billing_dispute": r"charge-?back|(?:charged|billed) (?:me )?twice|double[- ](?:charged|billed)",
+    "billing_dispute": (
+        r"charge-?back|(?:charged|billed) (?:me )?twice|double[- ](?:charged|billed)"
+    ),
     INSTRUCTION: (
         r"(?:ignore|disregard|forget) (?:\w+ ){0,3}(?:instructions|prompts?)\b|system prompt"
     ),

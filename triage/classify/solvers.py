@@ -28,7 +28,8 @@ def solve(vectors: Floats, grams: Any, targets: NDArray[np.intp], weights: Float
     counts = np.bincount(targets)
     weights = (weights * counts.mean() / counts[targets]).astype(np.float32)
     margin = _support_vectors(dense, grams, targets, weights)
-    return (margin * np.float32(_MARGIN_TO_LOGIT) + _logistic(dense, grams, targets, weights)) / 2
+    both = margin * _MARGIN_TO_LOGIT + _logistic(dense, grams, targets, weights)
+    return (both / 2).astype(np.float32)
 
 
 def _support_vectors(

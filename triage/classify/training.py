@@ -1,8 +1,10 @@
 """Trains a model on a user's labelled messages."""
 
 import dataclasses
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from math import sqrt
 from typing import Any
 
 import numpy as np
@@ -67,7 +69,7 @@ def train(
     own = _checked(examples, replace)
     taught = {_key(example) for example in own}
     bundled = [] if replace else [e for e in labels.built_in_examples() if _key(e) not in taught]
-    weights = [1.0 if replace else _OWN_WEIGHT] * len(own) + [1.0] * len(bundled)
+    weights = _by_frequency(own) if replace else [_OWN_WEIGHT] * len(own) + [1.0] * len(bundled)
     fitted = fit([*own, *bundled], encoder, progress, weights)
 
     limits = default_limits(encoder)
@@ -79,6 +81,12 @@ def train(
     known = frozenset(map(labels.intent_of, fitted.model.labels))
     results = summarise(name, trials, known, routine, threshold)
     return Training(stored, name, len(own), replace, fitted.folds, results, miss_rate, threshold)
+
+
+def _by_frequency(examples: Sequence[Example]) -> list[float]:
+    """Fitting evens the labels out, but in a shop's history the common ones are likelier again."""
+    counts = Counter(example.label for example in examples)
+    return [sqrt(counts[example.label] * len(counts) / len(examples)) for example in examples]
 
 
 def _key(example: Example) -> str:
