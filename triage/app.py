@@ -1,7 +1,8 @@
 """Wires a home together from its settings. Each part is imported and made only when needed."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,8 +15,10 @@ from triage.settings import Settings
 from triage.settings_file import load_settings
 from triage.store.database import Database
 from triage.store.store import Store
+from triage.text import digest
 
 if TYPE_CHECKING:
+    from triage.classify.ahead import Ahead
     from triage.classify.gate import Gate
     from triage.desk.decide import Desk
     from triage.graph.state import Tools
@@ -59,6 +62,7 @@ class App:
         self.notify = notify
         self.settings = settings or load_settings(home)
         self._shared_data: object = None
+        self._ahead: Ahead | None = None
         # LangChain sends every ticket out if the environment happens to ask for tracing.
         for name in _TRACING:
             os.environ.pop(name, None)
@@ -153,18 +157,35 @@ class App:
         trained = self.store.learning.model()
         return load_gate(self.settings.classifier, self.encoder, trained, self.notify)
 
+    @contextmanager
+    def judging_ahead(self) -> Iterator["Ahead"]:
+        from triage.classify.ahead import Ahead
+
+        trained = self.store.learning.model()
+        with closing(Ahead(self.gate, self.settings.classifier, trained)) as ahead:
+            self._ahead = ahead
+            try:
+                yield ahead
+            finally:
+                self._ahead = None
+
     @cached_property
     def library(self) -> "Library | None":
         index = self.store.shop.library()
         if index is None and not self.demo:
             return None
-        from triage.knowledge.index import build_index, load_library
+        from triage.knowledge.index import load_library
 
-        if index is None:
-            from triage.knowledge.articles import read_articles
+        return load_library(index or self._demo_index(), self.encoder, self.settings.articles)
 
-            index = build_index(read_articles(demo_shop.ARTICLES)[0], self.encoder)
-        return load_library(index, self.encoder, self.settings.articles)
+    def _demo_index(self) -> bytes:
+        from triage.classify.cache import kept
+        from triage.knowledge.articles import read_articles
+        from triage.knowledge.index import FORMAT, build_index
+
+        passages, encoder = read_articles(demo_shop.ARTICLES)[0], self.encoder
+        key = digest(FORMAT, encoder and encoder.name, [vars(passage) for passage in passages])
+        return kept(f"articles/demo-{key[:8]}.npz", lambda: build_index(passages, encoder))
 
     @cached_property
     def writer(self) -> Writer | None:
@@ -186,7 +207,7 @@ class App:
 
         return Tools(
             policy=self.settings.policy,
-            judge=lambda: self.gate,
+            judge=lambda: self._ahead or self.gate,
             library=lambda: self.library,
             orders=lambda sender: self.books.orders_of(sender),
             customer=lambda sender: self.accounts.customer(sender),

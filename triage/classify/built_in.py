@@ -2,12 +2,11 @@
 
 import hashlib
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from triage.classify.cache import cache_folder, making
+from triage.classify.cache import cache_folder, kept
 from triage.classify.labels import built_in_examples
-from triage.classify.model import Model, UnreadableModel
+from triage.classify.model import Model
 from triage.ports import Encoder
 
 _RECIPE = ("features.py", "fitting.py", "labels.py", "model.py", "solvers.py", "examples/*.txt")
@@ -23,32 +22,17 @@ def built_in_key(encoder: Encoder | None) -> str:
 
 
 def load_built_in(encoder: Encoder | None, notify: Callable[[str], None]) -> Model:
-    file = cache_folder() / "classifiers" / f"built-in-{built_in_key(encoder)}.npz"
-    if model := _cached(file):
-        return model
-    with ExitStack() as lock:
-        with suppress(OSError):  # said below, where the write fails too
-            lock.enter_context(making(file))
-        if model := _cached(file):
-            return model
+    def train() -> bytes:
         notify("Training the built-in classifier. This happens once, and takes half a minute.")
         from triage.classify.fitting import fit
 
-        model = fit(built_in_examples(), encoder).model
-        try:
-            partial = file.with_suffix(".partial")
-            partial.write_bytes(model.to_bytes())
-            partial.replace(file)
-        except OSError as error:
-            notify(
-                f"The classifier can't be kept in {file.parent}: {error.strerror}. "
-                "Set TRIAGE_CACHE to a writable folder, or it is trained on every run."
-            )
-        return model
+        return fit(built_in_examples(), encoder).model.to_bytes()
 
+    def say_unkept(error: OSError) -> None:
+        notify(
+            f"The classifier can't be kept in {cache_folder()}: {error.strerror}. "
+            "Set TRIAGE_CACHE to a writable folder, or it is trained on every run."
+        )
 
-def _cached(file: Path) -> Model | None:
-    try:
-        return Model.from_bytes(file.read_bytes())
-    except (OSError, UnreadableModel):
-        return None
+    name = f"classifiers/built-in-{built_in_key(encoder)}.npz"
+    return Model.from_bytes(kept(name, train, say_unkept))

@@ -52,5 +52,5 @@ class Batch:
     def _try(self) -> Iterator[Ticket]:
         if self.store.tickets.due(1):
             runner = self._app.trial_runner(self.store)
-            while seqs := self.store.tickets.due(work.GROUP):
+            for seqs in work.groups_due(self._app, self.store):
                 yield from runner.advance(seqs)

@@ -1,6 +1,8 @@
 """Moves tickets on, and delivers what that produces."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -8,12 +10,14 @@ from triage.app import App
 from triage.errors import BadInput
 from triage.outbox import actions, mail
 from triage.records import Letter, Ticket
+from triage.store.store import Store
 
 if TYPE_CHECKING:
     from triage.desk.decide import Decided, Request
 
 GROUP = 50  # tickets in one commit
 _LEFTOVERS = 200  # as many as a command about one ticket will also finish
+_WORTH_A_HELPER = 100  # tickets, for a second process that judges them
 _LETTERS = 10_000  # in one run
 
 
@@ -57,11 +61,21 @@ def sweep(app: App, wait: float = 24 * 3600, limit: int | None = None) -> Iterat
     if not app.has_workers and store.tickets.due(1):
         # Two sweeps at once would be safe, but each would do all the work.
         with store.database.claim("sweep", wait) as mine:
-            done = 0
-            while mine and (limit is None or done < limit) and (seqs := store.tickets.due(GROUP)):
+            for seqs in groups_due(app, store, limit) if mine else ():
                 yield from advance(app, seqs)
-                done += len(seqs)
     mail.write_files(store, app.home)
+
+
+def groups_due(app: App, store: Store, limit: int | None = None) -> Iterator[list[int]]:
+    """The caller works each group before it asks for the next."""
+    is_many = len(store.tickets.due(_WORTH_A_HELPER)) == _WORTH_A_HELPER
+    with app.judging_ahead() if is_many and (os.cpu_count() or 1) > 1 else nullcontext() as ahead:
+        done = 0
+        while (limit is None or done < limit) and (seqs := store.tickets.due(2 * GROUP)):
+            if ahead:
+                ahead.expect(store.messages.openings(seqs))
+            yield seqs[:GROUP]
+            done += GROUP
 
 
 def finish_leftovers(app: App) -> int:

@@ -18,21 +18,21 @@ always am an and another answer any anybody anymore anyone anything anyway anywh
 appreciated are arent around as asap ask asking assist assistance at available be because been
 before being best bit bloody both but by bye can cannot cant case cases check checking cheers
 circumstances clarify come concerning could couldnt curious currently damn dear describe detail
-details did didnt do does doesnt doing done dont each either else enquire enquiry even evening ever every exactly
-explain few find for from fucking get gets getting give go goddamn goes going gonna good got great
-greetings guide guys had happen happens has have havent having he hello help her here hey hi him
-his hiya hope how however i id idea if ill im in info inform information inquire inquiry instructions interested
-into is isnt issue it its ive just keep kind kindly kinds know learn let like list ll look
-looking lot madam make many may maybe me might mine more morning much must my myself need needed
-needs no not now of offer offered offers oh ok okay on one ones only onto or other our ours out
-over please pls plz possible possibly problem procedure provide query question questions quick quite
-rather re really regarding regards right said say see seem seems she should show sir situations
-so some somebody somehow someone something somewhere soon sorry sort steps still such sure take
-taken takes tell than thank thanks that thats the their them then there these they thing things
-think this those though thx to today too tried trouble try trying type types u um under
-understand up ur urgent urgently us use used using ve very via wanna want wanted wants was way
-ways we well were what whats when where wheres whether which while who why will wish with wonder
-wondered wondering wont work works would ya yeah yes yet you youre your yours
+details did didnt do does doesnt doing done dont each either else enquire enquiry even evening ever
+every exactly explain few find for from fucking get gets getting give go goddamn goes going gonna
+good got great greetings guide guys had happen happens has have havent having he hello help her
+here hey hi him his hiya hope how however i id idea if ill im in info inform information inquire
+inquiry instructions interested into is isnt issue it its ive just keep kind kindly kinds know
+learn let like list ll look looking lot madam make many may maybe me might mine more morning much
+must my myself need needed needs no not now of offer offered offers oh ok okay on one ones only
+onto or other our ours out over please pls plz possible possibly problem procedure provide query
+question questions quick quite rather re really regarding regards right said say see seem seems she
+should show sir situations so some somebody somehow someone something somewhere soon sorry sort
+steps still such sure take taken takes tell than thank thanks that thats the their them then there
+these they thing things think this those though thx to today too tried trouble try trying type
+types u um under understand up ur urgent urgently us use used using ve very via wanna want wanted
+wants was way ways we well were what whats when where wheres whether which while who why will wish
+with wonder wondered wondering wont work works would ya yeah yes yet you youre your yours
 """
 FILLER = frozenset(_FILLER.split())
 

@@ -41,6 +41,14 @@ class Messages:
     def latest(self, ticket: Ticket) -> Message:
         return self.numbered(ticket, ticket.messages)
 
+    def openings(self, tickets: Sequence[int]) -> list[tuple[str, str]]:
+        """The text and subject of each ticket's first message."""
+        sql = (
+            f"SELECT text, subject FROM messages WHERE ticket IN ({marks(tickets)}) "
+            "AND number = 1 ORDER BY ticket"
+        )
+        return [(row["text"], row["subject"]) for row in self._db.rows(sql, tickets)]
+
     def raw(self, ticket: Ticket, number: int) -> bytes | None:
         sql = "SELECT raw FROM messages WHERE ticket = ? AND number = ?"
         packed = self._db.value(sql, (ticket.seq, number))

@@ -77,9 +77,9 @@ class Tickets:
                 self.made_due.add(ticket.seq)
         return bool(changed)
 
-    def due(self, limit: int, after: int = 0) -> list[int]:
-        sql = "SELECT seq FROM tickets WHERE due = 1 AND seq > ? ORDER BY seq LIMIT ?"
-        return [row["seq"] for row in self._db.rows(sql, (after, limit))]
+    def due(self, limit: int) -> list[int]:
+        sql = "SELECT seq FROM tickets WHERE due = 1 ORDER BY seq LIMIT ?"
+        return [row["seq"] for row in self._db.rows(sql, (limit,))]
 
     def count_due(self) -> int:
         return int(self._db.value("SELECT count(*) FROM tickets WHERE due = 1"))
