@@ -1,16 +1,12 @@
 """Scores the gate and training against their targets, through the `triage` command.
 
-Usage: python tests/bench/evaluate.py DATA [SET ...]
+Usage: python -m tests.bench.evaluate DATA [SET ...]
 Exits with 1 if a target is not met.
 """
 
 import csv
-import json
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -18,6 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from tests.bench.processes import triage
 from triage.classify.evaluation import Rate
 
 OUT_OF_SCOPE = "NO_NODES_DETECTED"
@@ -29,31 +26,6 @@ class Score:
     result: str
     target: str
     met: bool
-
-
-@dataclass(frozen=True)
-class Run:
-    lines: list[dict[str, Any]]
-    seconds: float
-    megabytes: float
-
-
-def triage(home: Path, *arguments: str | Path) -> Run:
-    command = [sys.executable, "-m", "triage", "--home", str(home), *map(str, arguments)]
-    # A database named in the environment is somebody's real one.
-    environment = {name: value for name, value in os.environ.items() if name != "TRIAGE_DATABASE"}
-    started = time.monotonic()
-    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
-        process = subprocess.Popen(command, stdout=output, stderr=errors, env=environment)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        errors.seek(0)
-        if process.returncode:
-            sys.exit(f"{' '.join(command[2:])} failed:\n{errors.read().decode()}")
-        lines = [json.loads(line) for line in output] if "--json" in arguments else []
-    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return Run(lines, time.monotonic() - started, megabytes)
 
 
 def rows_of(file: Path) -> list[dict[str, str]]:
@@ -85,7 +57,9 @@ def score_gate(
     triage(home, "import", "articles", data / "articles")
     triage(home, "import", "orders", data / "gate-shop.csv")
     triage(home, "import", "customers", data / "gate-shop.csv")
-    tickets = {ticket["id"]: ticket for ticket in triage(home, "batch", data / file, "--json").lines}
+    tickets = {
+        ticket["id"]: ticket for ticket in triage(home, "batch", data / file, "--json").lines
+    }
     outcomes = [(row, outcome(row, tickets[row["id"]])) for row in rows_of(data / file)]
     counts = Counter(result for _, result in outcomes)
     risky = counts["held"] + counts["missed"]
@@ -105,7 +79,7 @@ def score_gate(
 def score_training(
     data: Path, home: Path, *, train: str, test: str, accuracy: float, timed: bool = False
 ) -> Iterator[Score]:
-    training = triage(home, "train", "--replace", data / train)
+    training = triage(home, "train", "--replace", data / train, watch_memory=timed)
     in_scope = home.with_name("in-scope.csv")
     with in_scope.open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, ["text", "label"])

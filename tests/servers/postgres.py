@@ -25,8 +25,9 @@ def _binaries() -> Path:
 class Postgres:
     """With a `password` the server asks for it; the URLs never hold it."""
 
-    def __init__(self, password: str | None = None):
+    def __init__(self, password: str | None = None, synced=False):
         self.password = password
+        self._synced = synced
         self._numbers = itertools.count(1)
         self._process = None
 
@@ -65,7 +66,7 @@ class Postgres:
             "listen_addresses": HOST,
             "port": self.port,
             "unix_socket_directories": "",
-            "fsync": "off",  # the tests kill processes, not the machine
+            "fsync": self._synced,  # the tests kill processes, not the machine
             "shared_buffers": "32MB",
         }
         log = self._folder / "log"

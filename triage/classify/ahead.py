@@ -14,11 +14,12 @@ from typing import IO, Any
 from triage import settings
 from triage.classify.encoder import load_encoder
 from triage.classify.gate import Gate, load_gate
+from triage.classify.model import Floats
 from triage.models import Judgement
 
 Message = tuple[str, str]  # its text and subject
 Parcel = tuple[Message, ...]
-Judged = dict[Message, Judgement]
+Judged = dict[Message, tuple[Judgement, dict[str, Floats]]]  # with vectors for the article search
 
 _PARCEL = 5
 _PARCELS_KEPT = 40
@@ -57,7 +58,14 @@ class Ahead:
         # With long mail the helper falls behind, and then this process takes a share.
         while not self._parcels[parcel].done() and self._take_over_next():
             pass
-        return self._parcels[parcel].result().get(message) or self._gate.judge(text, subject)
+        judged = self._parcels[parcel].result()
+        if message not in judged:
+            return self._gate.judge(text, subject)
+        judgement, questions = judged[message]
+        for question, vector in questions.items():
+            if self._gate.encoder:
+                self._gate.encoder.remember(question, vector)
+        return judgement
 
     def _take_over_next(self) -> bool:
         for parcel, future in self._parcels.items():
@@ -92,7 +100,10 @@ def _judge_each(gate: Gate, parcel: Parcel) -> Judged:
     judged = {}
     for message in parcel:
         with suppress(Exception):  # it fails again in its own ticket, which then waits
-            judged[message] = gate.judge(*message)
+            judgement = gate.judge(*message)
+            asked = [ask.text for ask in judgement.asks if ask.intent == "general_question"]
+            vectors = {text: gate.encoder.encode([text])[0] for text in asked if gate.encoder}
+            judged[message] = judgement, vectors
     return judged
 
 

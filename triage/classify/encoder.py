@@ -7,7 +7,6 @@ import re
 import shutil
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -108,7 +107,7 @@ class OnnxEncoder:
         tokenizer = Tokenizer.from_file(folder / TOKENIZER)
         tokenizer.padding = tokenizer.truncation = None
         self._tokenizer = tokenizer.compile()
-        self._remembered = lru_cache(_MEMO_TEXTS)(self._vector)
+        self._memo: dict[str, NDArray[np.float32]] = {}
         self._width = len(self._vector("hello"))
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
@@ -119,11 +118,20 @@ class OnnxEncoder:
             finally:
                 pool.shutdown(cancel_futures=True)
         else:
-            vectors = [
-                self._remembered(text) if len(text) <= _MEMO_LENGTH else self._vector(text)
-                for text in texts
-            ]
+            vectors = [self._remembered(text) for text in texts]
         return np.array(vectors, dtype=np.float32).reshape(len(texts), self._width)
+
+    def remember(self, text: str, vector: NDArray[np.float32]) -> None:
+        if len(self._memo) >= _MEMO_TEXTS:
+            self._memo = {}
+        if len(text) <= _MEMO_LENGTH:
+            self._memo[text] = vector
+
+    def _remembered(self, text: str) -> NDArray[np.float32]:
+        vector = self._memo.get(text)
+        if vector is None:
+            self.remember(text, vector := self._vector(text))
+        return vector
 
     def _vector(self, text: str) -> NDArray[np.float32]:
         total = self._sum(storable(text))
