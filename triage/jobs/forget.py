@@ -70,7 +70,8 @@ def _blank(ticket: Ticket) -> Ticket:
 
 
 def _erase_files(app: App, eraser: Eraser) -> None:
-    (app.home / UNFINISHED).unlink(missing_ok=True)
+    for path in app.home.glob(UNFINISHED.format("*")):
+        path.unlink(missing_ok=True)
     for path in (app.home / FOLDER).glob("*.eml"):
         content = path.read_bytes()
         if eraser.is_in(content) or eraser.is_in(quopri.decodestring(content)):

@@ -13,7 +13,7 @@ from triage.records import Letter
 from triage.store.store import Store
 
 FOLDER = "outbox"
-UNFINISHED = "reply.part"
+UNFINISHED = "reply{}.part"
 _GIVE_UP_AFTER = timedelta(days=4)
 _FILES_AT_ONCE = 100
 
@@ -23,21 +23,19 @@ Send = Callable[[bytes, str, str], None]
 def write_files(store: Store, home: Path, tickets: Sequence[int] | None = None) -> None:
     """A letter has one file name, so writing it again after a crash repeats nothing."""
     while store.letters.due("file", tickets, 1):
-        with store.database.claim("files", wait=30) as mine:
-            if not mine:
-                return
+        # The claim only spares double work, so a frozen process that holds it is not waited for.
+        with store.database.claim("files", wait=0.5) as mine:
             letters = store.letters.due("file", tickets, _FILES_AT_ONCE)
-            _write(home / FOLDER, letters)
+            _write(home / FOLDER, letters, home / UNFINISHED.format("" if mine else os.getpid()))
             with store.write():
                 for letter in letters:
                     store.letters.note_attempt(letter, "sent")
 
 
-def _write(folder: Path, letters: Sequence[Letter]) -> None:
+def _write(folder: Path, letters: Sequence[Letter], unfinished: Path) -> None:
     from triage.replies.letters import as_mail
 
     folder.mkdir(mode=0o700, exist_ok=True)
-    unfinished = folder.parent / UNFINISHED
     for letter in letters:
         with open(unfinished, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
             file.write(as_mail(letter))

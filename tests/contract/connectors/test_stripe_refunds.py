@@ -188,10 +188,10 @@ def test_nothing_is_paid_without_a_look_at_earlier_refunds(fake, provider, listi
     assert posts(fake) == []
 
 
-def test_the_same_key_for_another_amount_is_neither_done_nor_paid(fake, provider):
+def test_the_same_key_for_another_amount_pays_nothing_and_tells_what_was_paid(fake, provider):
     provider.carry_out(REFUND)
-    with pytest.raises(ServiceError, match=r"already refunded as re_1, but not for 20\.00 USD"):
-        provider.carry_out(replace(REFUND, amount=2000))
+    outcome = provider.carry_out(replace(REFUND, amount=2000))
+    assert (outcome.status, outcome.paid) == ("done", 1250)
     assert fake.refunded("pi_1") == 1250
 
 

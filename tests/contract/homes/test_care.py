@@ -169,7 +169,8 @@ def test_a_database_from_a_newer_release_is_refused_untouched(home):
 
 def test_bad_records_are_reported_once_and_can_be_retried_or_dismissed(home, drain):
     home.ask("refund please", "kim@example.com", "7")
-    rows = '{"id": 7, "from": "lee@example.com", "text": "Thanks!"}\n{broken\n{"id": 8, "text": "Thanks!"}\n'
+    rows = '{"id": 7, "from": "lee@example.com", "text": "Thanks!"}\n{broken\n'
+    rows += '{"id": 8, "text": "Thanks!"}\n'
     home.write("in/a.jsonl", rows)
     home.write("in/b.csv", "ref,words\n1,Thank you\n")
     assert "--prefix" in home("batch", home.folder / "in", code=1).err

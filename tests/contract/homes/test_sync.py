@@ -5,6 +5,7 @@ from tests.servers.dovecot import Dovecot
 from tests.servers.endpoint import Endpoint, Reply
 from tests.servers.smtp import SmtpServer
 from tests.servers.stripe import FakeStripe
+from triage import clock
 
 KIM = "kim@example.com"
 
@@ -162,21 +163,16 @@ def test_one_failing_service_does_not_stop_the_others(home, drain, smtp):
 def test_reminders_say_each_thing_once(home, smtp):
     with Endpoint() as webhook:
         home.env["TRIAGE_WEBHOOK_URL"] = f"{webhook.url}/s3cret"
-        home.configure(SHOP, smtp.toml, '[reminders]\nemail = "lead@example.com"')
+        settings = [SHOP, smtp.toml, '[reminders]\nemail = "lead@example.com"']
+        home.configure(*settings)
         home.ask("refund please", KIM, "plain")
         home.ask("Someone hacked my account", KIM, "grave")
+        home.sql("UPDATE tickets SET waiting_since = ?", clock.from_now(hours=-2))
         webhook.script(500)
         assert "s3cret" not in home("sync", code=1).err
         home("sync")
-        home.configure(
-            SHOP,
-            smtp.toml,
-            '[reminders]\nemail = "lead@example.com"',
-            "[policy]\nreview_due_hours = 0",
-        )
+        home.configure(*settings, "[policy]\nreview_due_hours = 1")
         home("resume", "grave", "--close")
-        with home.app() as app, app.store.write():
-            app.store.database.execute("UPDATE tickets SET waiting_since = '2020-01-01T00:00:00Z'")
         home("sync")
         home("sync")
     posts = [request.json["text"] for request in webhook.requests[1:]]

@@ -1,0 +1,118 @@
+"""A model of the desk, checked against the real one over random sequences of events."""
+
+import tempfile
+from decimal import Decimal
+from pathlib import Path
+
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    Bundle,
+    RuleBasedStateMachine,
+    invariant,
+    rule,
+    run_state_machine_as_test,
+)
+
+from tests.home import Home
+from triage.app import App
+from triage.desk.decide import Request
+from triage.desk.submit import submit
+from triage.errors import Refused
+from triage.jobs import work
+from triage.models import Incoming
+
+SENDERS = ["kim@example.com", "lee@example.com"]
+TEXTS = ["refund please", "Where is my order?", "Please cancel my order", "Thank you!", "A-1001"]
+TOTAL = 10000
+
+
+class Desk(RuleBasedStateMachine):
+    tickets = Bundle("tickets")
+
+    def __init__(self):
+        super().__init__()
+        self.folder = tempfile.TemporaryDirectory()
+        self.home = Home(Path(self.folder.name))
+        self.home.orders({"order_id": "A-1001"}, {"order_id": "B-2002", "email": SENDERS[1]})
+        self.app = App(self.home.path, print)
+        self.said = {}
+        self.approved = 0
+
+    def store(self, ticket, sender, text):
+        with self.app.store.write():
+            submit(self.app.store, Incoming(text, sender, ticket), demo=False)
+        if text not in self.said.setdefault(ticket, []):
+            self.said[ticket].append(text)
+
+    @rule(target=tickets, sender=st.sampled_from(SENDERS), text=st.sampled_from(TEXTS))
+    def submit(self, sender, text):
+        ticket = f"t{len(self.said)}"
+        self.store(ticket, sender, text)
+        self.work()
+        return ticket
+
+    @rule(ticket=tickets, text=st.sampled_from(TEXTS))
+    def follow_up(self, ticket, text):
+        self.store(ticket, self.app.store.tickets.get(ticket).sender, text)
+
+    @rule(
+        ticket=tickets,
+        kind=st.sampled_from(["approve", "approve", "reject", "close"]),
+        amount=st.sampled_from([None, Decimal(40), Decimal(70)]),
+        has_read=st.booleans(),
+    )
+    def decide(self, ticket, kind, amount, has_read):
+        before = self.app.store.tickets.get(ticket)
+        seen = before.messages if has_read else None
+        request = Request(kind, "lead", amount if kind == "approve" else None, seen=seen)
+        try:
+            decided = self.app.desk.decide(ticket, request)
+        except Refused:
+            assert self.app.store.tickets.get(ticket) == before
+            return
+        if before.status == "waiting":
+            assert has_read or before.seen == before.messages
+            self.approved += decided.decision.carried_out is not None
+
+    @rule()
+    def work(self):
+        list(work.sweep(self.app))
+        assert self.app.store.tickets.count_due() == 0
+
+    @rule()
+    def restart(self):
+        self.app.close()
+        self.app = App(self.home.path, print)
+
+    @invariant()
+    def no_message_is_lost(self):
+        store = self.app.store
+        for ticket, texts in self.said.items():
+            assert [
+                message.text for message in store.messages.of(store.tickets.get(ticket))
+            ] == texts
+
+    @invariant()
+    def only_what_was_approved_is_paid_and_never_too_much(self):
+        actions = [booking.action for booking in self.app.store.ledger.all()]
+        assert len(actions) == self.approved
+        for sender, order in zip(SENDERS, ["A-1001", "B-2002"], strict=True):
+            theirs = [action for action in actions if action.order == order]
+            assert sum(action.amount or 0 for action in theirs) <= TOTAL
+            assert {action.customer for action in theirs} <= {sender}
+
+    def teardown(self):
+        self.work()
+        tickets = [self.app.store.tickets.get(ticket) for ticket in self.said]
+        assert all(t.status == "waiting" or t.last == t.messages for t in tickets)
+        assert len(self.home.outbox()) == sum(len(self.app.store.letters.of(t)) for t in tickets)
+        self.app.close()
+        self.folder.cleanup()
+
+
+def test_the_promises_hold_in_any_order_of_events(real_model):
+    seeded = settings(
+        derandomize=True, database=None, deadline=None, max_examples=25, stateful_step_count=25
+    )
+    run_state_machine_as_test(Desk, settings=seeded)

@@ -1,0 +1,93 @@
+from decimal import Decimal
+
+import pytest
+
+from triage.models import Order
+from triage.money import Money
+from triage.orders import Entry, facts
+from triage.policy.amounts import asked_for
+from triage.policy.assess import priority
+from triage.policy.mentions import pick
+from triage.settings import Policy
+
+
+def order(name="ORD-4471", entries=(), currency="USD", **more):
+    return facts(Order(name, "kim@example.com", 10000, currency, **more), entries)
+
+
+ORDERS = [
+    order("ORD-4471", status="delivered", placed_at="2026-01-05T00:00:00Z", items="Desk lamp"),
+    order("#W2611340", status="pending", placed_at="2026-01-03T00:00:00Z"),
+]
+
+
+@pytest.mark.parametrize(
+    ("text", "found", "missing"),
+    [
+        *[(text, "#W2611340", None) for text in ("#W2611340", "is w2611340 out?", "W 2611340")],
+        *[(text, "ORD-4471", None) for text in ("order 4471", "ord4471", "Order#4471.")],
+        ("my last order", "ORD-4471", None),
+        ("the desk lamp", "ORD-4471", None),
+        ("where is it", "#W2611340", None),
+        ("I paid $4471 on 2026-01-02, call 555-0100", "#W2611340", None),
+        ("order 44710", None, "44710"),
+        ("where is W9999999", None, "W9999999"),
+    ],
+)
+def test_the_order_that_a_message_means(text, found, missing):
+    picked = pick("order_status", [text], ORDERS, None)
+    assert [one["id"] for one in picked["orders"]] == ([found] if found else [])
+    assert picked["missing"] == ([missing] if missing else [])
+
+
+def test_of_several_plausible_orders_none_is_guessed():
+    picked = pick("refund_request", ["refund please"], ORDERS, None)
+    assert (picked["orders"], picked["candidates"]) == ([], ORDERS)
+
+
+@pytest.mark.parametrize(
+    ("text", "minor", "is_unclear"),
+    [
+        ("Please refund $20", 2000, False),
+        ("refund 12,50 please", 1250, False),
+        ("I paid $100 and want $15.50 back", 1550, False),
+        ("refund half of it", 5000, False),
+        ("a 10% refund", 1000, False),
+        ("refund order 4471, bought 3 days ago", None, False),
+        ("refund €20", None, True),
+        ("refund $20 or $30", None, True),
+    ],
+)
+def test_the_amount_asked_for(text, minor, is_unclear):
+    amount, note = asked_for(text, order())
+    assert (amount, bool(note)) == (minor, is_unclear)
+
+
+@pytest.mark.parametrize(
+    ("shop", "left", "unclear"), [(0, 7000, False), (3000, 7000, False), (1000, 6000, True)]
+)
+def test_a_refund_made_here_counts_once(shop, left, unclear):
+    known = order(entries=[Entry("refund", 3000, "recorded", 0)], refunded=shop)
+    assert (known["left"], known["unclear"]) == (left, unclear)
+
+
+@pytest.mark.parametrize(("currency", "minor"), [("JPY", 12), ("USD", 1200), ("KWD", 12000)])
+def test_money_has_its_currencys_decimals(currency, minor):
+    assert Money.of(Decimal(12), currency).minor == minor
+
+
+@pytest.mark.parametrize(
+    ("intent", "upset", "minor", "contacts", "expected"),
+    [
+        ("legal_or_safety", False, None, 0, "urgent"),
+        ("account_security", False, None, 0, "urgent"),
+        ("refund_request", True, 90000, 5, "high"),
+        ("refund_request", False, 90000, 0, "high"),
+        ("refund_request", False, 900, 2, "high"),
+        ("refund_request", False, 900, 0, "normal"),
+        ("general_question", False, None, 0, "low"),
+    ],
+)
+def test_priority(intent, upset, minor, contacts, expected):
+    judged = {"intent": intent, "risks": [], "upset": upset}
+    assert priority(judged, minor and Money(minor, "USD"), contacts, Policy()) == expected
