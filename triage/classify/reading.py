@@ -104,6 +104,8 @@ class Reader:
             for part in parts
             if part.label != "thanks" and (part.confidence >= _CLEAR or is_question(part.text))
         ]
+        if self.flag(sentence.text):  # its question mark belongs to the request, not to its tail
+            parts = [part for part in parts if is_question(part.text.replace("?", ""))]
         routine = [part for part in parts if self._is_routine(part.label)]
         if len({part.label for part in routine}) > 1 or (routine and not whole):
             chosen = parts

@@ -21,7 +21,7 @@ _CUSTOMERS = {
 }
 # number, customer, days ago, status, total, refunded, tracking, items
 _ORDERS = (
-    (4471, "ada", 9, "delivered", 24900, 0, "FH204471930", "Cast-iron fire pit"),
+    (4471, "ada", 9, "delivered", 24900, 0, "FH204471930", "Fire pit"),
     (4502, "ben", 3, "shipped", 8650, 0, "FH204502117", "Wool blanket"),
     (4519, "carla", 1, "processing", 13200, 0, None, "Camping stove; Enamel mug"),
     (4388, "dmitri", 21, "delivered", 6400, 6400, "FH204388562", "Rain jacket"),

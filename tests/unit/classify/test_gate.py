@@ -83,6 +83,12 @@ def test_what_cannot_be_read_or_done_waits(text):
     assert gate().judge(text).reasons
 
 
+def test_only_real_questions_are_answered_beside_a_risky_request():
+    assert gate().judge("Could you refund it so I can buy another?").asks == ()
+    [ask] = gate().judge("Please refund it, and do you ship to Spain?").asks
+    assert "Spain" in ask.text
+
+
 def test_a_request_in_the_subject_counts():
     assert gate().judge("Where is it? Thanks.", "Cancel my order").intent == "cancel_order"
 
