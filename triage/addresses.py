@@ -1,6 +1,7 @@
 """Mail addresses, in the one form in which they are stored and compared."""
 
 import re
+from urllib.parse import urlsplit
 
 from triage.errors import BadInput
 
@@ -18,3 +19,14 @@ def bare_address(text: str) -> str:
     if len(address) > _LONGEST or not _ADDRESS.fullmatch(address):
         raise BadInput(f"{text[:80]!r} is not an e-mail address such as ada@example.com.")
     return address
+
+
+def check_url(setting: str, url: str | None) -> str:
+    try:
+        parts = urlsplit(url or "")
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not url or not valid or not url.isprintable() or " " in url:
+        raise BadInput(f"{setting} must be an address that starts with https:// or http://.")
+    return url

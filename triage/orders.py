@@ -18,6 +18,7 @@ class Entry(NamedTuple):
     amount: int
     status: str
     shop_refunded: int  # the shop's figure when it was approved
+    currency: str | None = None
 
 
 def order_key(order_id: str) -> str:
@@ -32,22 +33,37 @@ def facts(order: Order, entries: Sequence[Entry]) -> OrderFacts:
     shown = _shown([entry for entry in refunds if entry.status != "pending"], shop)
     rise = shop - refunds[0].shop_refunded if refunds else 0
     sent = sum(entry.amount for entry in refunds if entry.status == "done")
+    is_comparable = all(entry.currency in (None, order.currency) for entry in refunds)
     return {
         "id": order.id,
         "status": order.status,
         "currency": order.currency,
         "total": order.total,
-        "left": max(0, order.total - shop - (ours - shown)),
+        "left": max(0, order.total - shop - (ours - shown)) if is_comparable else 0,
         "shop_refunded": shop,
         "approved_here": ours - sent,
+        "pending_here": sum(entry.amount for entry in refunds if entry.status == "pending"),
         "sent_here": sent,
         "unshown": ours - shown,
-        "unclear": rise > shown,
+        "unclear": rise > shown or not is_comparable,
         "cancelled_here": next((e.status for e in entries if e.action == "cancel_order"), None),
         "name": order.name,
         "placed_at": order.placed_at,
         "tracking": order.tracking,
         "items": order.items,
+    }
+
+
+def without_pending(order: OrderFacts, refund: int | None) -> OrderFacts:
+    """The order once a refund, or else its cancellation, has been refused."""
+    if refund is None:
+        return {**order, "cancelled_here": None}
+    return {
+        **order,
+        "left": order["left"] + refund,
+        "approved_here": order["approved_here"] - refund,
+        "pending_here": order["pending_here"] - refund,
+        "unshown": order["unshown"] - refund,
     }
 
 

@@ -1,6 +1,7 @@
 """A ticket and what is stored with it. Field names and defaults are part of the stored format."""
 
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Literal, TypedDict
 
 from triage.money import Money
@@ -9,6 +10,7 @@ Status = Literal["queued", "waiting", "needs_info", "approved", "resolved", "ign
 Priority = Literal["low", "normal", "high", "urgent"]
 PRIORITIES: tuple[Priority, ...] = ("low", "normal", "high", "urgent")
 DecisionKind = Literal["approve", "reject", "reply", "close"]
+PAST_TENSE = {"approve": "approved", "reject": "declined", "reply": "answered", "close": "closed"}
 AGENT = "agent"
 
 
@@ -22,6 +24,7 @@ class OrderFacts(TypedDict):
     left: int  # what may still be refunded
     shop_refunded: int
     approved_here: int  # in the ledger and not confirmed by a provider
+    pending_here: int  # the part of that which a provider may yet refuse
     sent_here: int
     unshown: int  # refunded here, and not yet in the shop's figure
     unclear: bool  # whether the shop's figure includes ours can't be told
@@ -134,6 +137,21 @@ class Event:
     by: str
     event: str
     detail: str
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a reviewer asks for. It is not stored."""
+
+    kind: DecisionKind
+    by: str
+    amount: Decimal | None = None
+    order: str | None = None
+    reply: str | None = None
+    note: str | None = None
+    intent: str | None = None
+    seen: int | None = None
+    version: int | None = None  # of the ticket on the reviewer's screen
 
 
 @dataclass

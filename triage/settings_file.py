@@ -7,9 +7,8 @@ from dataclasses import MISSING, fields, is_dataclass, replace
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, get_args
-from urllib.parse import urlsplit
 
-from triage.addresses import bare_address
+from triage.addresses import bare_address, check_url
 from triage.errors import BadInput
 from triage.intents import RISKY, ROUTINE
 from triage.money import Money, decimals
@@ -152,9 +151,9 @@ def _check_together(settings: Settings) -> None:
     if settings.policy.daily_refund_cap is not None:
         Money.of(settings.policy.daily_refund_cap, settings.shop.currency)
     if settings.actions and (settings.actions.kind == "http" or settings.actions.url):
-        _check_url("actions.url", settings.actions.url)
+        check_url("actions.url", settings.actions.url)
     if settings.llm:
-        _check_url("llm.url", settings.llm.url)
+        check_url("llm.url", settings.llm.url)
     if settings.smtp and settings.shop.address == Settings().shop.address:
         raise BadInput("[smtp] needs shop.address, the address that replies come from.")
     if settings.reminders and settings.reminders.email and not settings.smtp:
@@ -163,13 +162,3 @@ def _check_together(settings: Settings) -> None:
 
 def is_postgres_url(text: str) -> bool:
     return text.startswith(("postgresql://", "postgres://"))
-
-
-def _check_url(name: str, url: str | None) -> None:
-    try:
-        parts = urlsplit(url or "")
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable:
-        raise BadInput(f"{name} should be an address that starts with https:// or http://.")

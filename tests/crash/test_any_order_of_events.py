@@ -16,11 +16,11 @@ from hypothesis.stateful import (
 
 from tests.home import Home
 from triage.app import App
-from triage.desk.decide import Request
 from triage.desk.submit import submit
 from triage.errors import Refused
 from triage.jobs import work
 from triage.models import Incoming
+from triage.records import Request
 
 SENDERS = ["kim@example.com", "lee@example.com"]
 TEXTS = ["refund please", "Where is my order?", "Please cancel my order", "Thank you!", "A-1001"]
@@ -106,7 +106,7 @@ class Desk(RuleBasedStateMachine):
         self.work()
         tickets = [self.app.store.tickets.get(ticket) for ticket in self.said]
         assert all(t.status == "waiting" or t.last == t.messages for t in tickets)
-        assert len(self.home.outbox()) == sum(len(self.app.store.letters.of(t)) for t in tickets)
+        assert len(self.home.outbox()) == len(self.home.sql("SELECT seq FROM outbox"))
         self.app.close()
         self.folder.cleanup()
 

@@ -10,7 +10,7 @@ from tests.home import SHOP, finish, mail, wait_for
 from tests.servers.dovecot import Dovecot
 from tests.servers.smtp import SmtpServer
 from tests.servers.stripe import FakeStripe
-from triage.desk.decide import Request
+from triage.records import Request
 
 
 def test_a_batch_killed_again_and_again_loses_and_repeats_nothing(home):

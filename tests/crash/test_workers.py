@@ -131,3 +131,11 @@ def test_a_moved_home_resumes_its_paused_tickets_and_the_old_one_is_retired(home
     assert home.one("resume", "t2", "--approve")["status"] == "resolved"
     assert home.ask(crowd.REFUND, crowd.customer(0))["proposal"]["amount"] == "70.00"
     assert len(home.rows("list", "--search", "refund")) == 4
+
+
+def test_a_move_that_fails_leaves_the_old_home_in_use(home, tmp_path):
+    old = Home(tmp_path / "old")
+    old.ask("refund please", ticket="t1")
+    home.sql("ALTER TABLE messages ADD CHECK (false)")
+    old("move", home.env["TRIAGE_DATABASE"], code=1)
+    assert old.one("resume", "t1", "--approve")["status"] == "resolved"

@@ -100,7 +100,11 @@ class Gate:
                 reading.flags.append(Finding(body, labels.UNCLEAR, 0.0))
         flags = sorted([*reading.flags, *guarded], key=lambda flag: labels.gravity(flag.label))
         named = self._naming(body or subject, reader, flags, reading.flags, asks)
-        found = [labels.intent_of(flag.label) for flag in flags if flag.likeliest]
+        found = [
+            labels.intent_of(flag.label)
+            for flag in flags
+            if flag.likeliest and flag.label != labels.UNCLEAR
+        ]
         risks = tuple(intent for intent in intents.RISKY if intent in found)
         reasons = self._reasons(flags, asks)
         if len(text) > LONGEST_TEXT:

@@ -9,12 +9,11 @@ from triage.app import App
 from triage.cli import common
 from triage.cli.outcome import report
 from triage.cli.output import notice
-from triage.desk.decide import Request
 from triage.errors import BadInput
 from triage.intents import BUILT_IN
 from triage.jobs import work
 from triage.money import typed_amount
-from triage.records import DecisionKind
+from triage.records import DecisionKind, Request
 from triage.text import one_line, storable
 
 

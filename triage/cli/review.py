@@ -14,13 +14,12 @@ from triage.cli import common, keyboard, render, screen
 from triage.cli.output import console, notice, say
 from triage.cli.reading import IntentFilter, PriorityFilter, queue_of
 from triage.cli.resume import checked_intent
-from triage.desk.decide import PAST_TENSE, Request
-from triage.errors import BadInput, TriageError
+from triage.errors import BadInput, Refused, TriageError
 from triage.intents import BUILT_IN
 from triage.jobs.finisher import Finisher
 from triage.money import Money, typed_amount
 from triage.policy.case import Part
-from triage.records import DecisionKind, Ticket, describe, money_of
+from triage.records import PAST_TENSE, DecisionKind, Request, Ticket, describe, money_of
 from triage.store.tickets import Selection
 from triage.text import counted
 
@@ -173,6 +172,8 @@ class _Session:
         if kind != "approve":
             request = replace(request, amount=None, order=None)
         decided = self._app.desk.decide(self._ticket.id, request)
+        if decided.is_repeat:
+            raise Refused(decided.notices[0])
         self._finisher.finish(self._ticket.seq)
         self.tally[PAST_TENSE[kind]] += 1
         action = decided.decision.carried_out

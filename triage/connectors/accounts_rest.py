@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from decimal import Decimal
 from urllib.parse import quote, urlsplit
 
+from triage.addresses import check_url
 from triage.connectors.account_source import SERVICE, Lookup
 from triage.connectors.credentials import Credentials
-from triage.connectors.web import LARGEST_BODY, Web, check_url, refuse_exposed_secret
+from triage.connectors.web import LARGEST_BODY, Web, refuse_exposed_secret
 from triage.errors import BadInput, ServiceDown, ServiceError
 from triage.settings import AccountSource
 

@@ -4,8 +4,9 @@ import hmac
 import json
 from typing import Any
 
+from triage.addresses import check_url
 from triage.connectors.credentials import Credentials
-from triage.connectors.web import Answer, Web, check_url, refuse_exposed_secret
+from triage.connectors.web import Answer, Web, refuse_exposed_secret
 from triage.errors import ServiceError
 from triage.models import Action, Outcome
 from triage.settings import Actions

@@ -6,9 +6,10 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from triage.addresses import check_url
 from triage.connectors.credentials import Credentials
 from triage.connectors.extras import require
-from triage.connectors.web import Web, check_url, refuse_exposed_secret
+from triage.connectors.web import Web, refuse_exposed_secret
 from triage.errors import ServiceDown, ServiceError
 from triage.models import Action, Outcome
 from triage.money import Money, decimals

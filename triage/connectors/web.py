@@ -13,7 +13,7 @@ from triage import __version__
 from triage.connectors.credentials import Credentials, silence
 from triage.connectors.deadline import too_slow, within
 from triage.connectors.network import cause, is_loopback, tls_context
-from triage.errors import BadInput, ServiceDown, ServiceError
+from triage.errors import ServiceDown, ServiceError
 
 if TYPE_CHECKING:
     import httpx
@@ -30,17 +30,6 @@ class Answer:
     @property
     def ok(self) -> bool:
         return 200 <= self.status < 300
-
-
-def check_url(setting: str, url: str | None) -> str:
-    try:
-        parts = urlsplit(url or "")
-        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        valid = False
-    if not url or not valid or not url.isprintable() or " " in url:
-        raise BadInput(f"{setting} must be an address that starts with https:// or http://.")
-    return url
 
 
 def is_exposed(url: str) -> bool:

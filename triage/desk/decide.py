@@ -3,37 +3,32 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from decimal import Decimal
 
 from triage import clock
+from triage.demo.shop import CUSTOMER
 from triage.desk.books import Books
+from triage.desk.repeats import already, earlier_decision
 from triage.errors import BadInput, Refused
 from triage.models import Action, Example, Order
 from triage.money import Money
 from triage.orders import order_key, overlap_note
 from triage.policy.assess import proposal_for
-from triage.policy.mentions import named
+from triage.policy.mentions import is_name_of
 from triage.ports import Provider
-from triage.records import Decision, DecisionKind, OrderFacts, Proposal, Ticket, describe, money_of
+from triage.records import (
+    PAST_TENSE,
+    Decision,
+    OrderFacts,
+    Proposal,
+    Request,
+    Ticket,
+    describe,
+    money_of,
+)
 from triage.settings import Settings
 from triage.store.ledger import Booking
 from triage.store.store import Store
 from triage.text import digest, one_line
-
-PAST_TENSE = {"approve": "approved", "reject": "declined", "reply": "answered", "close": "closed"}
-
-
-@dataclass(frozen=True)
-class Request:
-    kind: DecisionKind
-    by: str
-    amount: Decimal | None = None
-    order: str | None = None
-    reply: str | None = None
-    note: str | None = None
-    intent: str | None = None
-    seen: int | None = None
-    version: int | None = None  # of the ticket on the reviewer's screen
 
 
 @dataclass(frozen=True)
@@ -41,6 +36,7 @@ class Decided:
     ticket: Ticket
     decision: Decision
     notices: list[str]
+    is_repeat: bool = False
 
 
 @dataclass(frozen=True)
@@ -93,16 +89,8 @@ class Desk:
 
     def _repeated(self, ticket: Ticket, request: Request) -> Decided | None:
         """The earlier decision, if this is the same. Raises unless a decision may be made."""
-        if ticket.status != "waiting":
-            if ticket.decision is None:
-                raise Refused(f"{ticket.id} is {ticket.status}, not waiting for a decision.")
-            decision = self.store.decisions.latest(ticket, ticket.turn)
-            done = PAST_TENSE[decision.kind]
-            said = f"{ticket.id} was already {done} by {decision.by} at {decision.at}"
-            if not _is_same(decision, request, ticket.proposal):
-                action = f" ({describe(decision.carried_out)})" if decision.carried_out else ""
-                raise Refused(f"{said}{action}. Nothing was changed.")
-            return Decided(ticket, decision, [f"{said}. Nothing was changed."])
+        if decision := earlier_decision(self.store, ticket, request):
+            return Decided(ticket, decision, [already(ticket, decision)], is_repeat=True)
         if (ticket.seen if request.seen is None else request.seen) != ticket.messages:
             latest = one_line(self.store.messages.latest(ticket).text, 300)
             news = "The customer wrote again" if ticket.messages > 1 else "The only message is"
@@ -118,19 +106,23 @@ class Desk:
         if request.kind != "approve":
             return None
         if ticket.demo and not self.books.demo:
+            again = "" if ticket.sender == CUSTOMER else ", or submit its message again"
             raise Refused(
                 f"{ticket.id} was worked on the demo shop's data, so it can't be approved now. "
-                "Submit its message again, or use --reply or --close."
+                f"Use --reply or --close{again}."
             )
-        about_order = request.amount or (ticket.proposal and ticket.proposal["order"])
+        about_order = (
+            request.amount
+            or _sends_the_draft(ticket, request)
+            or (ticket.proposal and ticket.proposal["order"])
+        )
         wanted = request.order or (about_order and ticket.order and ticket.order["id"])
         if not wanted:
             return None
         orders = self.books.accounts.orders(ticket.sender) if ticket.sender else []
         matches = [order for order in orders if order_key(order.id) == order_key(wanted)]
         if not matches and request.order:
-            ids = {facts["id"] for facts in named(f"order {wanted}", self.books.facts(orders))[0]}
-            matches = [order for order in orders if order.id in ids]
+            matches = [order for order in orders if is_name_of(wanted, order.id)]
         if len(matches) != 1:
             theirs = ", ".join(order.id for order in orders[:10]) or "none"
             kind = BadInput if request.order else Refused
@@ -142,6 +134,13 @@ class Desk:
     ) -> Proposal | None:
         """None means that the draft is to be sent, and nothing else done."""
         proposal, note = ticket.proposal, None
+        if _sends_the_draft(ticket, request):
+            if order and order != ticket.order:
+                raise Refused(
+                    f"{order['id']} has changed since the draft was written. "
+                    f"See `triage show {ticket.id}`, and answer with --reply."
+                )
+            return None
         if request.amount is not None:
             if order is None:
                 raise Refused(f"{ticket.id} has no known order to refund. Name it with --order.")
@@ -272,30 +271,13 @@ class Desk:
         return bound is None
 
 
+def _sends_the_draft(ticket: Ticket, request: Request) -> bool:
+    is_draft = ticket.proposal is not None and ticket.proposal["action"] == "reply"
+    return is_draft and not (request.amount or request.order or request.reply)
+
+
 def _intent_to_act_on(ticket: Ticket, request: Request) -> str | None:
     action = ticket.proposal["action"] if ticket.proposal else None
     if action in ("refund", "cancel_order"):
         return "refund_request" if action == "refund" else action
     return request.intent or ticket.corrected_intent or ticket.intent
-
-
-def _is_same(decision: Decision, request: Request, proposal: Proposal | None) -> bool:
-    if (decision.kind, decision.reply) != (request.kind, request.reply):
-        return False
-    done = decision.carried_out
-    if done is None:
-        return request.amount is None
-    same_order = request.order is not None and _names(request.order, done["order"] or "")
-    if request.order is not None and not same_order:
-        return False
-    if request.amount is not None:
-        paid = money_of(done)
-        return paid is not None and paid.major == request.amount
-    return done == proposal or (same_order and not decision.amount_typed)
-
-
-def _names(typed: str, order_id: str) -> bool:
-    def plain(text: str) -> str:
-        return "".join(filter(str.isalnum, text)).casefold()
-
-    return plain(typed) in (plain(order_id), "".join(filter(str.isdigit, order_id)))

@@ -13,6 +13,7 @@ from triage.store.store import Store
 from triage.text import digest, one_line, printable
 
 _LONGEST_ID = 200
+_ANSWERED = "It was already answered in the helpdesk."
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,12 @@ def submit(store: Store, incoming: Incoming, *, demo: bool) -> Submitted:
     fingerprint = _fingerprint(incoming)
     known = store.messages.ticket_with(fingerprint)
     if known is not None:
-        return _again(store, store.tickets.at(known), demo)
+        return _again(store, store.tickets.at(known), incoming, demo)
     ticket = _ticket_for(store, incoming)
     if ticket is None:
         return _new(store, incoming, fingerprint)
     if incoming.ticket_id and any(_same(incoming, seen) for seen in store.messages.of(ticket)):
-        return _again(store, ticket, demo)
+        return _again(store, ticket, incoming, demo)
     return _follow_up(store, ticket, incoming, fingerprint, demo)
 
 
@@ -86,13 +87,19 @@ def _is_stale_demo(ticket: Ticket, demo: bool) -> bool:
     return ticket.demo and not demo and ticket.sender != CUSTOMER and not ticket.due
 
 
-def _again(store: Store, ticket: Ticket, demo: bool) -> Submitted:
+def _again(store: Store, ticket: Ticket, incoming: Incoming, demo: bool) -> Submitted:
     if not _is_stale_demo(ticket, demo):
         return Submitted(ticket, "duplicate")
-    start_afresh(ticket)
-    store.history.add(ticket, "reopened", "It was worked on the demo shop's data.")
+    _reopen(store, ticket)
+    if incoming.answered:
+        ticket.status, ticket.reasons, ticket.last = "resolved", [_ANSWERED], ticket.messages
     store.tickets.save(ticket)
     return Submitted(ticket, "afresh")
+
+
+def _reopen(store: Store, ticket: Ticket) -> None:
+    start_afresh(ticket)
+    store.history.add(ticket, "reopened", "It was worked on the demo shop's data.")
 
 
 def _new(store: Store, incoming: Incoming, fingerprint: str) -> Submitted:
@@ -105,7 +112,7 @@ def _new(store: Store, incoming: Incoming, fingerprint: str) -> Submitted:
     if incoming.automatic or incoming.bounce:
         ticket.status, ticket.reasons = "ignored", [incoming.automatic or "It is a bounce."]
     elif incoming.answered:
-        ticket.status, ticket.reasons = "resolved", ["It was already answered in the helpdesk."]
+        ticket.status, ticket.reasons = "resolved", [_ANSWERED]
     store.tickets.add(ticket)
     _keep(store, ticket, incoming, fingerprint)
     if ticket.reasons:
@@ -118,7 +125,9 @@ def _follow_up(
     store: Store, ticket: Ticket, incoming: Incoming, fingerprint: str, demo: bool
 ) -> Submitted:
     if ticket.status == "waiting" and _is_stale_demo(ticket, demo):
-        _again(store, ticket, demo)
+        _reopen(store, ticket)
+    elif ticket.demo and not demo:
+        ticket.name, ticket.answered = None, []
     ticket.messages += 1
     _keep(store, ticket, incoming, fingerprint)
     if incoming.answered and ticket.status in ("resolved", "needs_info"):

@@ -48,7 +48,7 @@ class Nodes:
         words = mentions.words_beside_order(answer)
         if words is None or words > _SIGNATURE_WORDS:
             return True
-        return bool(words and set(self._tools.judge().judge(answer).risks) - {"unknown"})
+        return bool(words and self._tools.judge().judge(answer).risks)
 
     def fetch(self, state: State) -> Update:
         case, judged = state["case"], state["judged"]

@@ -122,7 +122,8 @@ def message_ids(value: str) -> list[str]:
     ids = ["".join(found.split()) for found in re.findall(r"<([^<>]{1,900})>", value)]
     if not ids and re.fullmatch(r"[^\s<>]{1,900}", value):
         ids = [value]
-    return [f"<{found}>" for found in ids if found and found.isprintable()]
+    # Measured in bytes, since a database index has a limit.
+    return [f"<{found}>" for found in ids if found.isprintable() and 0 < len(found.encode()) <= 900]
 
 
 def _decoded(value: str) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from triage import clock
 from triage.app import DATABASE_FILE, App, open_postgres, open_sqlite
-from triage.errors import BadInput, Refused
+from triage.errors import BadInput, Refused, TriageError
 from triage.jobs.export import replacing
 from triage.settings_file import is_postgres_url
 from triage.store.copying import copy_tables, is_empty
@@ -42,10 +42,7 @@ def _copy(source: Store, target: Database) -> None:
 
     threads, copied_threads = Checkpoints(source.database), Checkpoints(target)
     with source.database.snapshot(), target.write():
-        if not is_empty(target):
-            raise Refused(
-                "The target database already holds tickets or shop data. Use an empty one."
-            )
+        _refuse_filled(target)
         copy_tables(source.database, target)
         # Only paused threads are ever resumed; the history tells the story of the others.
         for ticket in source.tickets.each(source.tickets.select(Selection())):
@@ -64,24 +61,39 @@ def move(app: App, url: str) -> int:
         closing(open_postgres(url)) as target,
     ):
         source, moved = Store(database), Store(target)
-        if moved.home_id != source.home_id:
-            # The empty target's own id tells an interrupted move from a second one.
-            mark = digest(moved.home_id)
-            if source.recall("retired") not in (None, mark):
-                raise Refused("This home has already moved to another database.")
-            if not is_empty(target):
+        with database.claim("move", wait=0) as mine:
+            if not mine:
+                raise Refused("Another move of this home is under way.")
+            if moved.home_id != source.home_id:
+                _retire_and_copy(source, moved)
+            elif not source.recall("retired"):
                 raise Refused(
-                    "The target database already holds tickets or shop data. Use an empty one."
+                    "The target already holds another copy of this home. Use an empty database."
                 )
-            # Retired first: if the copy is interrupted, neither side can pay until it is run again.
-            with database.write():
-                source.remember("retired", mark)
-            _copy(source, target)
-        elif not source.recall("retired"):
-            raise Refused(
-                "The target already holds another copy of this home. Use an empty database."
-            )
         return moved.tickets.count(Selection())
+
+
+def _retire_and_copy(source: Store, target: Store) -> None:
+    # The empty target's own id tells an interrupted move from a second one.
+    mark = digest(target.home_id)
+    if source.recall("retired") not in (None, mark):
+        raise Refused("This home has already moved to another database.")
+    _refuse_filled(target.database)
+    # Retired first: if the copy is interrupted, neither side can pay until it is run again.
+    with source.database.write():
+        source.remember("retired", mark)
+    try:
+        _copy(source, target.database)
+    except TriageError:
+        with target.database.write(), source.database.write():
+            if target.recall("home") != source.home_id:  # it surely did not arrive
+                source.database.execute("DELETE FROM meta WHERE key = 'retired'")
+        raise
+
+
+def _refuse_filled(target: Database) -> None:
+    if not is_empty(target):
+        raise Refused("The target database already holds tickets or shop data. Use an empty one.")
 
 
 def prune(app: App, days: float) -> int:

@@ -1,5 +1,6 @@
 """Loads the shop's orders, customers and articles."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from itertools import islice
 from pathlib import Path
@@ -13,6 +14,8 @@ from triage.models import Customer, Order, Unreadable
 from triage.text import digest
 
 _ROWS_AT_ONCE = 1000
+
+Record = Order | Customer | Unreadable
 
 
 @dataclass
@@ -32,9 +35,10 @@ def import_table(
     store, result = app.store, Imported()
     before = store.shop.count(kind)
     read = read_orders if kind == "orders" else read_customers
-    records = read(absolute(path), reading.for_home(app))
+    records: Iterator[Record] = read(absolute(path), reading.for_home(app))
     while chunk := list(islice(records, _ROWS_AT_ONCE)):
         with store.write():
+            chunk = [_checked(app, record, absolute(path), reading) for record in chunk]
             for record in chunk:
                 if isinstance(record, Order):
                     store.shop.put_order(record)
@@ -54,6 +58,19 @@ def import_table(
     result.new = store.shop.count(kind) - before
     result.updated = result.imported - result.new
     return result
+
+
+def _checked(app: App, record: Record, path: Path, reading: Reading) -> Record:
+    """A file without its currency column must not turn 5000 yen into 5000 dollars."""
+    if isinstance(record, Order) and record.currency != reading.options.get("currency"):
+        stored = app.store.shop.currency_of(record.id)
+        if stored not in (None, record.currency):
+            cause = (
+                f"Order {record.id} is stored in {stored}, and here reads as {record.currency}. "
+                f"Say which is right: --currency {stored} or --currency {record.currency}."
+            )
+            return Unreadable(str(path), None, cause, record.id.encode(), "row")
+    return record
 
 
 def import_articles(app: App, folder: Path) -> Imported:

@@ -40,6 +40,9 @@ class Sync:
                     step()
                 except TriageError as error:
                     self.problems.append(str(error))
+                except OSError as error:
+                    where = error.filename or "The home"
+                    self.problems.append(f"{where}: {error.strerror}. Check it, and its disk.")
         self.problems = list(dict.fromkeys(self.problems))
 
     def _fetch_mail(self) -> None:

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 from triage.app import App
 from triage.errors import BadInput
 from triage.outbox import actions, mail
-from triage.records import Letter, Ticket
+from triage.records import Letter, Request, Ticket
 from triage.store.store import Store
 
 if TYPE_CHECKING:
-    from triage.desk.decide import Decided, Request
+    from triage.desk.decide import Decided
 
 GROUP = 50  # tickets in one commit
 _LEFTOVERS = 200  # as many as a command about one ticket will also finish
@@ -35,7 +35,7 @@ def advance(
     return changed
 
 
-def decide(app: App, ticket_id: str, request: "Request") -> "Decided":
+def decide(app: App, ticket_id: str, request: Request) -> "Decided":
     if app.store.tickets.get(ticket_id).status == "waiting":
         # Loaded first: a faulty template then stops the decision, and the reply follows at once.
         app.runner  # noqa: B018

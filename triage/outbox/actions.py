@@ -6,8 +6,10 @@ from dataclasses import replace
 from triage.desk.turns import bring_back
 from triage.errors import ServiceError, TriageError
 from triage.models import Outcome
+from triage.orders import without_pending
 from triage.outbox.retries import next_try, try_each
 from triage.ports import Provider
+from triage.records import Ticket
 from triage.store.ledger import Booking
 from triage.store.store import Store
 from triage.text import one_line, storable
@@ -70,6 +72,14 @@ def _record(store: Store, booking: Booking, outcome: Outcome) -> None:
             store.tickets.save(ticket)
         else:
             if ticket.turn == booking.turn:  # its thread is still paused, so it can just wait again
-                ticket.status, ticket.decision, ticket.decided_by = "waiting", None, None
-                ticket.refusals += 1
+                _wait_again(store, ticket, booking)
             bring_back(store, ticket, "refused", _refusal(booking, outcome))
+
+
+def _wait_again(store: Store, ticket: Ticket, refused: Booking) -> None:
+    ticket.status, ticket.decision, ticket.decided_by = "waiting", None, None
+    ticket.refusals += 1
+    # The reviewer may have changed the order or the amount, and approving again means theirs.
+    ticket.proposal = store.decisions.latest(ticket, refused.turn).carried_out
+    if ticket.order and ticket.order["id"] == refused.action.order:
+        ticket.order = without_pending(ticket.order, refused.action.amount)

@@ -105,7 +105,11 @@ def _from_account(intent: str, findings: Findings, parts: list[Part], gaps: list
         return
     pick = pick_for(findings, intent)
     for order in pick["orders"]:
-        if intent == "refund_status" and not _has_refund(order):
+        if order["cancelled_here"] == "pending" or (
+            intent == "refund_status" and order["pending_here"]
+        ):
+            gaps.append(f"The provider has not yet confirmed an action on {order['id']}.")
+        elif intent == "refund_status" and not _has_refund(order):
             gaps.append(f"The customer asks after a refund, and {order['id']} has none on record.")
         elif intent == "refund_status":
             parts.append({"kind": "refund_status", "order": order})

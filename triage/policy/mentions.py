@@ -49,7 +49,12 @@ def _digits(text: str) -> str:
     return "".join(filter(str.isdigit, text))
 
 
-def named(text: str, orders: Sequence[OrderFacts]) -> tuple[list[OrderFacts], list[str]]:
+def is_name_of(typed: str, order_id: str) -> bool:
+    """Whether a reviewer's `ord4471` or `4471` can mean this order."""
+    return bool(_key(typed)) and _key(typed) in (_key(order_id), _digits(order_id))
+
+
+def _named(text: str, orders: Sequence[OrderFacts]) -> tuple[list[OrderFacts], list[str]]:
     """The sender's orders that the text names, and the ids in it that are none of theirs."""
     by_id: dict[str, list[OrderFacts]] = {}
     by_number: dict[str, list[OrderFacts]] = {}
@@ -115,7 +120,7 @@ def pick(
 ) -> Pick:
     """`texts` are tried in turn, and the first that points at any order settles it."""
     for text in texts:
-        found, missing = named(text, orders)
+        found, missing = _named(text, orders)
         if found or missing:
             return {
                 "orders": found,

@@ -11,6 +11,7 @@ from triage.records import Letter, Message, Ticket
 from triage.settings import Shop
 from triage.text import digest, one_line, printable
 
+NO_SUBJECT = "Your message to"
 _MESSAGE_ID = re.compile(r"<[!-;=?-~]{1,900}>")
 _MOST_REFERENCES = 20
 _LONGEST_LINE = 998
@@ -38,7 +39,7 @@ def new_letter(shop: Shop, key: str, recipient: str | None, subject: str, body: 
 def reply_letter(
     shop: Shop, home_id: str, ticket: Ticket, turn: int, to: Message, body: str
 ) -> Letter:
-    subject = one_line(to.subject, 200) or f"Your message to {shop.name}"
+    subject = one_line(to.subject, 200) or f"{NO_SUBJECT} {shop.name}"
     if not subject.lower().startswith("re:"):
         subject = f"Re: {subject}"
     letter = new_letter(

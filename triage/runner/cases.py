@@ -7,6 +7,7 @@ from datetime import timedelta
 from triage import clock
 from triage.policy.case import Case
 from triage.records import Message, Ticket
+from triage.replies.letters import NO_SUBJECT
 from triage.settings import Settings
 from triage.store.store import Store
 
@@ -18,7 +19,7 @@ def case_for(store: Store, ticket: Ticket, *, demo: bool) -> tuple[Case, Message
     messages = store.messages.of(ticket, ticket.first, ticket.last)
     request, latest = messages[0], messages[-1]
     case: Case = {
-        "texts": [message.text for message in messages],
+        "texts": [request.text, *(_with_subject(store, ticket, one) for one in messages[1:])],
         "subject": request.subject if ticket.first == 1 else _new_subject(store, ticket, request),
         "sender": ticket.sender,
         "at": min(latest.sent_at or latest.received_at, latest.received_at),
@@ -35,7 +36,11 @@ def _new_subject(store: Store, ticket: Ticket, message: Message) -> str:
     """A subject carried over from an earlier request says nothing about this one."""
     original = store.messages.numbered(ticket, 1).subject
     old, new = (_REPLY_MARKS.sub("", text).split() for text in (original, message.subject))
-    return "" if old == new else message.subject
+    return "" if old == new or " ".join(new).startswith(NO_SUBJECT) else message.subject
+
+
+def _with_subject(store: Store, ticket: Ticket, answer: Message) -> str:
+    return "\n\n".join(filter(None, [_new_subject(store, ticket, answer), answer.text]))
 
 
 def sending_holds(

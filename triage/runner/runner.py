@@ -108,7 +108,7 @@ class Runner:
         except TriageError:
             raise
         except Exception as error:  # one message that trips a fault must not block the rest
-            case["holds"].append(f"The agent failed on this message ({type(error).__name__}).")
+            case["holds"].append(_failure(error))
             return self._start(ticket, _bare(case), message)
 
     def _run(self, work: _Work, turn: int, start: Any) -> dict[str, Any]:
@@ -206,7 +206,10 @@ class Runner:
         """A follow-up leaves the review as it is, but can make it more pressing."""
         ticket.ranked += 1
         message = self._store.messages.numbered(ticket, ticket.ranked)
-        judged = judged_from(self._tools.judge().judge(message.text))
+        try:
+            judged = judged_from(self._tools.judge().judge(message.text))
+        except Exception as error:
+            return _Work(ticket, [("follow-up", _failure(error))])
         priority = self._priority(ticket, judged, ticket.ranked)
         ticket.priority = max(ticket.priority, priority, key=PRIORITIES.index)
         ticket.reasons = list(dict.fromkeys(ticket.reasons + message.holds))
@@ -260,6 +263,10 @@ class Runner:
         ticket.answered = list(dict.fromkeys([*ticket.answered, *given]))
         ticket.interrupt = ticket.draft = None
         take_next_message(ticket)
+
+
+def _failure(error: Exception) -> str:
+    return f"The agent failed on this message ({type(error).__name__})."
 
 
 def _bare(case: Case) -> Case:

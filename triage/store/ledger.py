@@ -61,12 +61,16 @@ class Ledger:
         for start in range(0, len(order_ids), 500):
             keys = [order_key(order_id) for order_id in order_ids[start : start + 500]]
             for row in self._db.rows(
-                "SELECT order_key, action, amount, status, shop_refunded FROM actions WHERE "
-                f"order_key IN ({marks(keys)}) AND demo = ? AND status != 'failed' ORDER BY seq",
+                f"SELECT * FROM actions WHERE order_key IN ({marks(keys)}) "
+                "AND demo = ? AND status != 'failed' ORDER BY seq",
                 (*keys, int(demo)),
             ):
                 entry = Entry(
-                    row["action"], row["amount"] or 0, row["status"], row["shop_refunded"]
+                    row["action"],
+                    row["amount"] or 0,
+                    row["status"],
+                    row["shop_refunded"],
+                    row["currency"],
                 )
                 found.setdefault(row["order_key"], []).append(entry)
         return found

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from triage import clock
-from triage.records import Letter, Ticket
+from triage.records import Letter
 from triage.store.database import Database, Row, details, marks
 
 _COLUMNS = ("message_id", "ticket", "channel", "recipient", "created_at", "status", "attempts")
@@ -24,9 +24,6 @@ class Letters:
 
     def find(self, message_id: str) -> Letter | None:
         return next(iter(self._select("message_id = ?", [message_id])), None)
-
-    def of(self, ticket: Ticket) -> list[Letter]:
-        return self._select("ticket = ?", [ticket.seq])
 
     def due(self, channel: str, tickets: Sequence[int] | None, limit: int) -> list[Letter]:
         where = "status = 'pending' AND channel = ? AND next_try <= ?"

@@ -53,6 +53,11 @@ class Postgres(Database):
         schema.refuse_newer(version)
         if version == schema.VERSION:
             return
+        if (encoding := self.value("SHOW server_encoding")) not in ("UTF8", "SQL_ASCII"):
+            raise BadInput(
+                f"The database's encoding, {encoding}, can't hold every message. "
+                "Create it with ENCODING 'UTF8'."
+            )
         with self.setting_up(), self.write():
             statements = schema.statements_after(self._version(), _DIALECT)
             self.execute("CREATE TABLE IF NOT EXISTS triage_format (version INTEGER PRIMARY KEY)")

@@ -9,9 +9,12 @@ from triage.orders import order_key
 from triage.store.database import Database, to_json
 
 _ORDER_COLUMNS = [field.name for field in fields(Order)]
-# A file that leaves a value out says nothing about it, so the earlier value stands.
+# A file that leaves a value out says nothing about it, so the earlier value stands,
+# unless it was another person's or in another currency.
+_IS_SAME = "excluded.email = orders.email AND excluded.currency = orders.currency"
 _UPDATE_ORDER = ", ".join(
-    f"{name} = coalesce(excluded.{name}, orders.{name})" for name in _ORDER_COLUMNS
+    f"{name} = coalesce(excluded.{name}, CASE WHEN {_IS_SAME} THEN orders.{name} END)"
+    for name in _ORDER_COLUMNS
 )
 
 
@@ -28,6 +31,10 @@ class Shop:
     def customer(self, email: str) -> Customer | None:
         row = self._db.one("SELECT * FROM customers WHERE email = ?", (email,))
         return None if row is None else Customer(**row)
+
+    def currency_of(self, order_id: str) -> str | None:
+        row = self._db.one("SELECT currency FROM orders WHERE key = ?", (order_key(order_id),))
+        return None if row is None else str(row["currency"])
 
     def put_order(self, order: Order) -> None:
         row = {"key": order_key(order.id)} | vars(order)

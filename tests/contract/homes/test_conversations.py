@@ -1,6 +1,7 @@
 import pytest
 
 from tests.home import MAIL, SHOP, mail
+from triage.classify.gate import Gate
 
 KIM = "kim@example.com"
 
@@ -189,3 +190,36 @@ def test_a_batch_gives_what_its_messages_give_alone(home, drain):
     together = drain()["batch"]
     for key in ("status", "messages", "intent", "confidence", "proposal", "reasons", "reply"):
         assert together[key] == alone[key]
+
+
+@pytest.mark.parametrize(
+    ("answer", "subject", "status"),
+    [
+        ("4471 bitte stornieren", "Re: Hello", "waiting"),
+        ("4471 отмените заказ", "Re: Hello", "waiting"),
+        ("It is order 4471", "Cancel it and refund me", "waiting"),
+        ("It is order 4471", "Re: Your message to Customer Support", "resolved"),
+        ("4471\n\nThanks,\nKim", "Re: Hello", "resolved"),
+    ],
+)
+def test_an_answer_is_judged_with_its_language_and_its_subject(
+    home, drain, answer, subject, status
+):
+    home.ask("Where is my order?", KIM, "t1")
+    home("batch", home.tickets({"id": "t1", "from": KIM, "text": answer, "subject": subject}))
+    assert drain()["t1"]["status"] == status
+
+
+def test_an_enormous_message_id_blocks_nothing(home):
+    name = "".join(chr(0x20000 + n * 37) for n in range(880))
+    assert len(home.rows("batch", home.write("a.eml", mail("Hi", Message_ID=f"<{name}>")))) == 1
+
+
+def test_a_fault_on_one_message_blocks_no_other(home, drain, monkeypatch):
+    home.ask("Please refund order 4471", KIM, "t1")
+    judge = Gate.judge
+    monkeypatch.setattr(Gate, "judge", lambda *args: 1 / 0 if "boom" in args else judge(*args))
+    texts = {"t1": "boom", "t2": "boom", "t3": "Thank you!"}
+    home("batch", home.tickets(*({"id": k, "from": KIM, "text": v} for k, v in texts.items())))
+    tickets = drain()
+    assert [tickets[name]["status"] for name in texts] == ["waiting", "waiting", "resolved"]

@@ -182,3 +182,42 @@ def test_demo_tickets_never_move_real_money_and_are_worked_afresh(home):
     assert "TRACK1" in home.ask("Where is my order?", KIM, "real")["reply"]
     assert home.ask("refund please", "ada@example.com")["proposal"]["amount"] == "249.00"
     assert home.ask("Do you ship to Canada?", KIM)["status"] == "waiting"
+
+
+def test_importing_again_never_changes_a_currency_unasked(home):
+    home.orders({"order_id": "A-1001", "total": "5000", "currency": "JPY"})
+    home.ask("refund please", KIM, "t1")
+    home("resume", "t1", "--approve")
+    bare = home.write("bare.csv", f"order_id,email,total\nA-1001,{KIM},5000\n")
+    assert "--currency JPY" in home("import", "orders", bare, code=1).err
+    assert home.ask("refund please", KIM)["order"]["currency"] == "JPY"
+    home("quarantine", "retry", "--all", "--currency", "USD")
+    changed = home.ask("refund please", KIM)
+    assert (changed["order"]["currency"], changed["proposal"]) == ("USD", None)
+
+
+def test_an_order_that_changes_hands_keeps_nothing_of_its_last_owner(home):
+    home.orders({"order_id": "#1001", "tracking": "SECRET"})
+    home.orders({"order_id": "1001", "email": "lee@example.com"})
+    assert home.ask("Where is my order?", "lee@example.com")["order"]["tracking"] is None
+
+
+def test_a_draft_about_an_order_that_has_changed_is_not_sent(home):
+    home.configure("[policy]\ndraft_only = true")
+    home.orders({"order_id": "A-1001", "status": "processing"})
+    home.ask("Where is my order?", KIM, "t1")
+    home.orders({"order_id": "A-1001", "status": "cancelled"})
+    assert "has changed" in home("resume", "t1", "--approve", code=3).err
+    home("resume", "t1", "--approve", "--reply", "It was cancelled.")
+    assert (len(home.outbox()), home.rows("actions")) == (1, [])
+
+
+def test_going_live_answers_no_closed_ticket_and_keeps_no_demo_name(home, drain):
+    row = {"id": "t1", "from": KIM, "text": "Where is my order?"}
+    home("batch", home.tickets(row))
+    home.ask("Where is my order?", "ben@example.com", "t2")
+    drain()
+    home.orders({"order_id": "A-1001"})
+    home("batch", home.tickets(row | {"status": "closed"}))
+    assert (drain()["t1"]["status"], drain()["t1"]["reply"]) == ("resolved", None)
+    assert "Okafor" not in home.ask("Thank you!", "ben@example.com", "t2")["reply"]

@@ -192,3 +192,42 @@ def test_a_source_that_is_down_holds_only_the_tickets_that_need_it(home, drain):
             503, Reply(200, [{"order_id": "L-1", "email": KIM, "total": "5", "tracking": "LIVE1"}])
         )
         assert "LIVE1" in home.ask("Where is my order?", KIM)["reply"]
+
+
+def test_after_a_refusal_the_proposal_is_what_was_refused(home, endpoint):
+    home.orders({"order_id": "A-1002", "total": "900.00"})
+    endpoint.script(422)
+    back = home.one("resume", "t1", "--approve", "--order", "1002", "--amount", "5", code=1)
+    assert (back["proposal"]["order"], back["proposal"]["amount"]) == ("A-1002", "5.00")
+    assert (back["order"]["left"], back["order"]["refunded_here"]) == ("900.00", "0.00")
+    home("resume", "t1", "--approve")
+    assert [request.json["amount"] for request in endpoint.requests] == ["5.00", "5.00"]
+
+
+@pytest.mark.parametrize("amount", [[], ["--amount", "30"]])
+def test_repeating_a_decision_whose_reply_bounced_pays_nothing_more(home, smtp, amount):
+    home.ask("refund please", KIM, "t1")
+    smtp.script("RCPT", "550 No such user")
+    assert home.one("resume", "t1", "--approve", *amount, code=1)["status"] == "waiting"
+    assert "already approved" in home("resume", "t1", "--approve", *amount).err
+    home("resume", "t1", "--approve", *amount, "--reply", "Sorry", code=3)
+    assert len(home.rows("actions")) == 1
+    assert home.one("resume", "t1", "--close")["status"] == "resolved"
+
+
+def test_another_ticket_does_not_tell_of_an_unconfirmed_refund(home, endpoint):
+    endpoint.script(503)
+    home("resume", "t1", "--approve", code=1)
+    asked = home.ask("Any news on my refund?", KIM)
+    assert (asked["status"], home.outbox()) == ("waiting", [])
+
+
+def test_an_unusable_outbox_does_not_stop_reminders(home):
+    with Endpoint() as webhook:
+        home.env["TRIAGE_WEBHOOK_URL"] = webhook.url
+        home.configure("[reminders]")
+        home.ask("refund please", KIM)
+        home.write("home/outbox", "")
+        home("run", "Thank you!", code=None)
+        assert "outbox" in home("sync", code=1).err
+    assert len(webhook.requests) == 1
