@@ -22,7 +22,8 @@ class Shop:
 @dataclass(frozen=True)
 class Policy:
     refund_window_days: int = 30
-    daily_refund_cap: Decimal | None = None  # in the shop's currency
+    daily_refund_cap: Decimal | None = None  # of each currency that has no cap of its own
+    daily_refund_caps: dict[str, Decimal] = field(default_factory=dict)
     large_amount: Decimal = Decimal(500)  # from here a refund's priority rises
     review_due_hours: float = 24
     draft_only: bool = False
@@ -135,7 +136,7 @@ class Settings:
     database: str | None = None
     tracing: bool = False
     shop: Shop = Shop()
-    policy: Policy = Policy()
+    policy: Policy = field(default_factory=Policy)
     classifier: Classifier = Classifier()
     articles: Articles = Articles()
     mail: Mail = Mail()

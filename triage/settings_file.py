@@ -150,6 +150,8 @@ def _check_together(settings: Settings) -> None:
             raise BadInput(f"policy.hold_intents: {intent} is not a routine intent. {hint}")
     if settings.policy.daily_refund_cap is not None:
         Money.of(settings.policy.daily_refund_cap, settings.shop.currency)
+    for currency, cap in settings.policy.daily_refund_caps.items():
+        Money.of(cap, currency)
     if settings.actions and (settings.actions.kind == "http" or settings.actions.url):
         check_url("actions.url", settings.actions.url)
     if settings.llm:

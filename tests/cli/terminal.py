@@ -49,11 +49,17 @@ class Terminal:
             assert time.monotonic() < deadline, f"{words} never appeared in:\n{self.text}"
 
     def press(self, keys, *then):
+        time.sleep(0.4)  # a person reads before pressing
         self._child.send(keys)
         self.see(*then)
 
+    def type(self, text):
+        for letter in text:
+            self._child.send(letter)
+
     def end(self, keys=""):
         """The exit code."""
+        time.sleep(0.4)
         self._child.send(keys)
         deadline = time.monotonic() + 120
         try:

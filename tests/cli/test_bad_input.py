@@ -21,6 +21,7 @@ from tests.home import Home
         *[(["resume", "t1", "--approve", f"--amount={bad}"], bad) for bad in ("x", "-5", "nan")],
         (["resume", "t1", "--approve", "--amount", "0"], "more than zero"),
         (["resume", "t1", "--approve", "--amount", "1.234"], "1.234"),
+        (["resume", "t1", "--approve", "--amount", "1.000"], "thousands"),
         (["resume", "t1", "--close", "--intent", "refund_requst"], "refund_request"),
         (["batch", "missing.csv"], "missing.csv"),
         (["import", "orders", "missing.csv"], "missing.csv"),
@@ -112,3 +113,39 @@ def test_a_home_that_is_a_file_is_named(tmp_path):
     home = Home(tmp_path)
     home.write("home", "")
     assert "not a folder" in home("pending", code=2).err
+
+
+@pytest.mark.parametrize(
+    ("command", "remedy"),
+    [
+        (["pending", "--home", "x"], "goes first"),
+        (["run", "where", "is", "it"], "quotes"),
+        (["list", "--status", "open"], "waiting"),
+        (["pendng"], "pending"),
+    ],
+)
+def test_bad_usage_takes_two_lines(home, command, remedy):
+    refused = home.process(*command)
+    assert (refused.code, len(refused.err.splitlines())) == (2, 2) and remedy in refused.err
+
+
+def test_a_backup_replaces_only_a_backup_of_the_same_home(home, tmp_path):
+    other, copy = Home(tmp_path / "mistyped"), tmp_path / "copy.db"
+    home.ask("refund please")
+    home("backup", copy)
+    home("backup", copy)
+    good = copy.read_bytes()
+    assert "no triage.db" in other("backup", copy, code=2).err
+    other("pending")
+    assert "not a backup of this home" in other("backup", copy, code=2).err
+    assert copy.read_bytes() == good
+
+
+def test_the_wrong_folder_removes_no_article(home):
+    home("import", "articles", home.write("help/wrap.md", "Gift wrapping is free.").parent)
+    home("import", "articles", home.write("inbox/1.eml", "From: a@b.example").parent, code=2)
+    assert home.ask("Is gift wrapping free?")["sources"] == ["wrap"]
+
+
+def test_forgetting_a_mistyped_address_says_that_nothing_was_held(home):
+    assert "spelling" in home("forget", "nobody@example.com", "--yes").out

@@ -88,3 +88,14 @@ def test_batch_shows_progress_and_a_summary_on_a_terminal(home):
         with Terminal(home, "batch", file) as screen:
             assert screen.end() == 0
         assert b"Reading" in screen.raw and summary in screen.text
+
+
+def test_stray_typing_decides_nothing_and_a_pasted_answer_is_sent_whole(home):
+    with Terminal(home, "review") as screen:
+        screen.see("t1 ·")
+        screen.type("Thanks a lot")
+        screen.see("not one of the keys")
+        screen.press("w", "Answer:")
+        assert screen.end("First line\nSecond line\nSam") == 0
+    assert home.rows("actions") == []
+    assert "First line\nSecond line\nSam" in home.one("show", "t1")["reply"]

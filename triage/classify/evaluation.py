@@ -133,6 +133,7 @@ def summarise(
     known: frozenset[str],
     routine: frozenset[str],
     threshold: float,
+    also: float = 0,
 ) -> Evaluation:
     scored = [trial for trial in trials if trial.label in known]
     right = Counter(trial.label for trial in scored if trial.intent == trial.label)
@@ -151,7 +152,9 @@ def summarise(
         confusions=tuple(
             Confusion(*pair, count) for pair, count in confused.most_common(_WORST_CONFUSIONS)
         ),
-        curve=tuple(point_at(one, trials, routine) for one in sorted({*THRESHOLDS, threshold})),
+        curve=tuple(
+            point_at(one, trials, routine) for one in sorted({*THRESHOLDS, threshold, also})
+        ),
         threshold=threshold,
     )
 

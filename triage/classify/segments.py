@@ -32,6 +32,13 @@ _QUESTION = re.compile(
     re.IGNORECASE,
 )
 _CONDITION = re.compile(rf"{_LINKING}(?:if|in case|before|suppose|hypothetically)\b", re.IGNORECASE)
+_DISCLAIMER = re.compile(
+    rf"{_LINKING}(?:(?:i|we) (?:don['’]?t|do not) (?:want|need)|no need|(?:i['’]?m |i am )?not "
+    r"(?:asking|looking|trying|after))(?: for| to)?(?: an?| any)? "
+    r"(?:refund|return|exchange|cancel|cancellation|complain|my money back)"
+    r"(?: it| anything| (?:my|the) order)?\W*",
+    re.IGNORECASE,
+)
 _COURTESY = frozenset(
     [
         "hi",
@@ -166,7 +173,9 @@ def _sentence(text: str) -> Sentence:
             condition = ""
     clauses += [condition] if condition else []
     windows = [window for clause in clauses for window in _windows(clause.split())]
-    return Sentence(text, tuple(clauses) if len(clauses) > 1 else (), tuple(windows))
+    # An encoder hears mostly the "refund" in "I don't want a refund". Its sentence is still judged.
+    asking = [clause for clause in clauses if not _DISCLAIMER.fullmatch(clause)]
+    return Sentence(text, tuple(asking) if len(clauses) > 1 else (), tuple(windows))
 
 
 def _windows(tokens: list[str]) -> list[str]:

@@ -20,6 +20,7 @@ from triage.ports import Encoder
 from triage.text import one_line
 
 _MOST_LABELS = 500
+_MISS_RATE = 0.005
 # So that one correction can outweigh the built-in examples near it.
 _OWN_WEIGHT = 3.0
 _HIGHEST_THRESHOLD = 0.99
@@ -34,11 +35,13 @@ class Training:
     folds: int
     results: Evaluation  # cross-validated, over the built-in examples too unless replaced
     miss_rate: float
-    threshold: float  # stored in the model
+    threshold: float  # suggested for that miss rate
+    is_applied: bool
 
     @property
     def meets_miss_rate(self) -> bool:
-        return (self.results.current.missed.value or 0) <= self.miss_rate
+        point = next(point for point in self.results.curve if point.threshold == self.threshold)
+        return (point.missed.value or 0) <= self.miss_rate
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -50,6 +53,7 @@ class Training:
             "miss_rate": self.miss_rate,
             "meets_miss_rate": self.meets_miss_rate,
             "threshold": self.threshold,
+            "threshold_applied": self.is_applied,
             "cross_validation": self.results.as_json(),
         }
 
@@ -59,11 +63,13 @@ def train(
     *,
     replace: bool,
     encoder: Encoder | None,
-    miss_rate: float,
+    miss_rate: float | None,
     routine_intents: Iterable[str] = (),
     progress: Callable[[str], None],
 ) -> Training:
     """Of two examples with the same text the later one counts, so give corrections last."""
+    # Unasked, a threshold is only suggested: one correction must not halve what is automated.
+    is_applied, miss_rate = miss_rate is not None, _MISS_RATE if miss_rate is None else miss_rate
     if not 0 <= miss_rate < 1:
         raise BadInput("The miss rate must be at least 0 and below 1: 0.005 means 0.5%.")
     own = _checked(examples, replace)
@@ -76,11 +82,14 @@ def train(
     routine = labels.routine_labels(routine_intents)
     trials = _trials([*own, *bundled], fitted, routine, limits.max_risk)
     threshold = _suggest(trials, routine, miss_rate, limits.min_confidence)
-    stored = dataclasses.replace(fitted.model, min_confidence=threshold).to_bytes()
+    in_force = threshold if is_applied else limits.min_confidence
+    stored = dataclasses.replace(fitted.model, min_confidence=in_force).to_bytes()
     name = trained_name(stored)
     known = frozenset(map(labels.intent_of, fitted.model.labels))
-    results = summarise(name, trials, known, routine, threshold)
-    return Training(stored, name, len(own), replace, fitted.folds, results, miss_rate, threshold)
+    results = summarise(name, trials, known, routine, in_force, also=threshold)
+    return Training(
+        stored, name, len(own), replace, fitted.folds, results, miss_rate, threshold, is_applied
+    )
 
 
 def _by_frequency(examples: Sequence[Example]) -> list[float]:

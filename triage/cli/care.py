@@ -145,10 +145,12 @@ def forget(
         raise BadInput("Nothing was erased. This can't be undone, so confirm it with --yes.")
     from triage.jobs.forget import forget as erase
 
-    erased = erase(open_app(context), address, common.reviewer(by))
+    erased, had_records = erase(open_app(context), address, common.reviewer(by))
     line = f"Erased the customer's records and {counted(erased, 'ticket')}."
+    if not erased and not had_records:
+        line = "No ticket, order or account has that address: check its spelling."
     tell(
-        {"tickets": erased},
+        {"tickets": erased, "records": had_records},
         f"{line} Backups, exports and input files are yours to clear.",
         json=json,
     )

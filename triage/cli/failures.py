@@ -37,6 +37,17 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
+def explain_usage(error: typer.TyperException, command: str) -> int:
+    if problem := error.format_message():  # empty when the help was shown in its place
+        remedy = f"See `{command} --help`."
+        if "--home" in problem and command != "triage":
+            remedy = "It goes first: `triage --home DIR COMMAND`."
+        elif "extra argument" in problem:
+            remedy = f"Put quotes around text with spaces. {remedy}"
+        notice(f"{problem}\n{remedy}", style="red")
+    return error.exit_code
+
+
 def _explain(error: OSError) -> int:
     # Whatever could not be printed is dropped, or Python would complain of it again on exit.
     if error.filename is None and sys.stdout is sys.__stdout__:

@@ -5,8 +5,10 @@ import shlex
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from select import select
 
 import typer
 
@@ -14,29 +16,47 @@ from triage.errors import BadInput
 from triage.text import storable
 
 
-def key_after(draw: Callable[[], None]) -> str:
-    """Draws, then reads one key. Earlier keys are dropped: they can't be about this screen."""
-    if sys.platform == "win32":
-        draw()
-        return typer.getchar()
+@contextmanager
+def _unbuffered(*, drop_earlier: bool) -> Iterator[int]:
     import termios
     import tty
 
     descriptor = sys.stdin.fileno()
     earlier = termios.tcgetattr(descriptor)
-    tty.setcbreak(descriptor, termios.TCSAFLUSH)
+    tty.setcbreak(descriptor, termios.TCSAFLUSH if drop_earlier else termios.TCSANOW)
     try:
-        draw()
-        pressed = os.read(descriptor, 64).decode(errors="replace")
+        yield descriptor
     finally:
         termios.tcsetattr(descriptor, termios.TCSADRAIN, earlier)
-    # An arrow key is a sequence that ends in a letter, and must not pass for that letter.
-    return "q" if pressed in ("", "\x04") else "" if pressed.startswith("\x1b") else pressed[0]
+
+
+def key_after(draw: Callable[[], None]) -> str:
+    """Draws, then reads one key. Earlier keys are dropped: they can't be about this screen."""
+    if sys.platform == "win32":
+        draw()
+        return typer.getchar()
+    with _unbuffered(drop_earlier=True) as descriptor:
+        draw()
+        pressed = os.read(descriptor, 64).decode(errors="replace")
+    # A paste, or an arrow key's sequence, must not pass for one of its letters.
+    return "q" if pressed in ("", "\x04") else pressed.strip() if len(pressed.strip()) <= 1 else ""
+
+
+def until_quiet(seconds: float) -> str:
+    """All that is typed before the next pause of this length."""
+    if sys.platform == "win32":
+        return ""
+    typed = b""
+    with _unbuffered(drop_earlier=False) as descriptor:
+        while select([descriptor], [], [], seconds)[0] and (more := os.read(descriptor, 4096)):
+            typed += more
+    return typed.decode(errors="replace")
 
 
 def ask(question: str) -> str:
+    """One typed line, or all the lines of a paste."""
     try:
-        return storable(input(f"{question}: ")).strip()
+        return storable(input(f"{question}: ") + "\n" + until_quiet(0.05)).strip()
     except EOFError:
         return ""
 

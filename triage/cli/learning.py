@@ -23,11 +23,14 @@ def train(
         typer.Option("--replace", help="Use your intents alone. The built-in risk check stays."),
     ] = False,
     miss_rate: Annotated[
-        float,
+        float | None,
         typer.Option(
-            min=0, max=1, metavar="SHARE", help="Suggest a threshold that misses this share."
+            min=0,
+            max=1,
+            metavar="SHARE",
+            help="Use the threshold that misses this share, as in 0.005.",
         ),
-    ] = 0.005,
+    ] = None,
     undo: Annotated[
         bool, typer.Option("--undo", help="Go back to the model before the last training.")
     ] = False,
@@ -109,8 +112,7 @@ def _print_answers(search: dict[str, Any] | None, llm: dict[str, Any] | None) ->
     if llm and llm["answers"]:
         say(
             f"Language model: {llm['passed_check']} of {counted(llm['answers'], 'draft')} passed "
-            "the "
-            f"check, at {llm['tokens_per_answer']:.0f} tokens each."
+            f"the check, at {llm['tokens_per_answer']:.0f} tokens each."
         )
 
 

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from triage import __version__
-from triage.cli.failures import guarded
+from triage.cli.failures import INTERRUPTED, explain_usage, guarded
 
 # By help panel: each command, and the module that has a function or a Typer of that name.
 COMMANDS = {
@@ -80,4 +80,10 @@ def run_command(arguments: Sequence[str]) -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")  # cron's locale may be plain ASCII
-    build(named if is_known else None)(list(arguments), prog_name="triage")
+    cli = build(named if is_known else None)
+    try:
+        sys.exit(cli(list(arguments), prog_name="triage", standalone_mode=False))
+    except typer.Abort:
+        sys.exit(INTERRUPTED)
+    except typer.TyperException as error:
+        sys.exit(explain_usage(error, f"triage {named}" if is_known else "triage"))

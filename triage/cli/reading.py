@@ -90,7 +90,7 @@ def _print(app: App, selection: Selection, limit: int | None, *, json: bool) -> 
         from triage.cli.render import queue_table, ticket_lines
 
         if selection.queue:
-            console().print(queue_table(rows, app.settings.policy))
+            console().print(queue_table(rows, app.settings.policy, is_live=not app.demo))
         else:
             say("\n".join(ticket_lines(rows, console().width)))
         if len(seqs) > len(rows):

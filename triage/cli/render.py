@@ -80,20 +80,21 @@ def waited(ticket: Ticket, policy: Policy) -> Text:
     return text(f"{age} overdue", "bold red") if is_overdue(ticket, policy) else text(age)
 
 
-def queue_table(rows: Iterable[tuple[Ticket, Message]], policy: Policy) -> Table:
+def queue_table(rows: Iterable[tuple[Ticket, Message]], policy: Policy, *, is_live: bool) -> Table:
     grid = table("Ticket", "Priority", "Age", "Intent", "Proposal", "Message", cropped="Message")
     for ticket, message in rows:
         proposal = money_of(ticket.proposal) or (
             ticket.proposal and ticket.proposal["action"].split("_")[0]
         )
-        unseen = "(new) " if ticket.seen != ticket.messages else ""
+        marks = "(demo) " if ticket.demo and is_live else ""
+        marks += "(new) " if ticket.seen != ticket.messages else ""
         grid.add_row(
             text(ticket.id),
             styled(ticket.priority),
             waited(ticket, policy),
             text(ticket.corrected_intent or ticket.intent or ""),
             text(str(proposal or "")),
-            text(unseen + one_line(message.text[:400], 200)),
+            text(marks + one_line(message.text[:400], 200)),
         )
     return grid
 

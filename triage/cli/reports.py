@@ -9,7 +9,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from triage.text import one_line
+from triage.text import counted, one_line
 
 if TYPE_CHECKING:
     from triage.classify.evaluation import Evaluation, Rate
@@ -23,7 +23,7 @@ _EIGHTHS = " ▏▎▍▌▋▊▉"
 def training_report(training: Training) -> RenderableType:
     beside = "alone" if training.replaced else "with the built-in ones"
     results = training.results
-    count = f"{training.examples:,} example{'s' if training.examples != 1 else ''}"
+    count = counted(training.examples, "example")
     return Group(
         Text(f"Trained {training.name} on {count}, {beside}.", style="bold"),
         Text(f"Cross-validated in {training.folds} parts, on {results.examples:,} examples."),
@@ -43,15 +43,16 @@ def _advice(training: Training) -> str:
         return "Train again after listing them, for a threshold that fits."
     if not point.missed.of:
         return f"No example has to wait, so the threshold stays at {training.threshold:.2f}."
-    if not training.meets_miss_rate:
-        return (
-            f"No threshold misses as little as {asked}, so {training.threshold:.2f} is used. "
+    if training.meets_miss_rate:
+        found = f"Suggested threshold for a miss rate of {asked}: {training.threshold:.2f}."
+    else:
+        found = (
+            f"No threshold misses as little as {asked}; {training.threshold:.2f} comes nearest. "
             "Add examples of the intents that are confused."
         )
-    return (
-        f"Suggested threshold for a miss rate of {asked}: {training.threshold:.2f}. "
-        "It applies unless classifier.min_confidence is set."
-    )
+    if training.is_applied:
+        return f"{found} It applies unless classifier.min_confidence is set."
+    return f"{found} To use it, set classifier.min_confidence, or train with --miss-rate."
 
 
 def _results(evaluation: Evaluation) -> list[RenderableType]:

@@ -1,6 +1,7 @@
 """review: the queue, one screen and one key at a time."""
 
 import sys
+import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
@@ -22,6 +23,9 @@ from triage.policy.case import Part
 from triage.records import PAST_TENSE, DecisionKind, Request, Ticket, describe, money_of
 from triage.store.tickets import Selection
 from triage.text import counted
+
+_TYPING_PAUSE = 0.8  # seconds
+_DOUBLE_PRESS = 0.35
 
 
 def review(
@@ -64,6 +68,7 @@ class _Session:
         self._app, self._queue, self._by, self._finisher = app, queue, by, finisher
         self._skipped: set[int] = set()
         self._has_quit = False
+        self._decided_at = 0.0
         self.console = console()
         self.tally: Counter[str] = Counter()
         self.news: list[str] = []
@@ -105,7 +110,12 @@ class _Session:
             )
             self.news = []
             try:
-                if key in keys and (key in "sq" or not self._has_changed()):
+                if key and key not in keys:
+                    keyboard.until_quiet(_TYPING_PAUSE)  # or an `a` in their words would approve
+                    self.news.append("That is not one of the keys. To write an answer, press w.")
+                elif key in ("a", "r", "c") and time.monotonic() - self._decided_at < _DOUBLE_PRESS:
+                    self.news.append("That looked like a double press, so it did nothing.")
+                elif key and (key in "sq" or not self._has_changed()):
                     keys[key]()
             except TriageError as error:
                 if not self._has_changed():
@@ -175,6 +185,7 @@ class _Session:
         if decided.is_repeat:
             raise Refused(decided.notices[0])
         self._finisher.finish(self._ticket.seq)
+        self._decided_at = time.monotonic()
         self.tally[PAST_TENSE[kind]] += 1
         action = decided.decision.carried_out
         done = f"{self._ticket.id} {PAST_TENSE[kind]}{f': {describe(action)}' if action else ''}."

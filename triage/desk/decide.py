@@ -10,7 +10,7 @@ from triage.desk.books import Books
 from triage.desk.repeats import already, earlier_decision
 from triage.errors import BadInput, Refused
 from triage.models import Action, Example, Order
-from triage.money import Money
+from triage.money import Money, decimals
 from triage.orders import order_key, overlap_note
 from triage.policy.assess import proposal_for
 from triage.policy.mentions import is_name_of
@@ -96,7 +96,8 @@ class Desk:
             news = "The customer wrote again" if ticket.messages > 1 else "The only message is"
             raise Refused(
                 f'{news}: "{latest}"\n'
-                f"Read `triage show {ticket.id}`, then decide with --seen {ticket.messages}."
+                f"The proposal does not follow new messages. Read `triage show {ticket.id}`, "
+                f"then decide with --seen {ticket.messages}."
             )
         if request.version not in (None, ticket.version):
             raise Refused(f"{ticket.id} has changed since it was shown.")
@@ -145,6 +146,10 @@ class Desk:
             if order is None:
                 raise Refused(f"{ticket.id} has no known order to refund. Name it with --order.")
             amount = Money.of(request.amount, order["currency"])
+            if request.amount.as_tuple().exponent == -3 and decimals(amount.currency) < 3:
+                raise BadInput(
+                    f"{request.amount} could mean thousands. Write it without that mark."
+                )
             proposal = Proposal(
                 action="refund", order=order["id"], amount=amount.minor, currency=amount.currency
             )
@@ -177,7 +182,8 @@ class Desk:
                 f"{ticket.id} keeps waiting: {remedy}."
                 + (f"\n{overlap_note(order)}" if order["unclear"] else "")
             )
-        cap = self.settings.policy.daily_refund_cap
+        policy = self.settings.policy
+        cap = policy.daily_refund_caps.get(amount.currency, policy.daily_refund_cap)
         if cap is None:
             return
         midnight = datetime.now().astimezone().replace(hour=0, minute=0, second=0)

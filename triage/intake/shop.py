@@ -81,6 +81,8 @@ def _order(row: Row, conventions: Conventions) -> Order:
     if "_line_item" in row.columns:
         cancelled = row.get("_cancelled_at") is not None or payment == "voided"
         status = "cancelled" if cancelled else _FULFILMENT.get(status or "", status)
+        if status == "processing" and payment in ("pending", "unpaid", "expired"):
+            status = "awaiting payment"
     return Order(
         id=order_id,
         email=email,

@@ -10,7 +10,7 @@ from triage.jobs.export import replacing
 from triage.settings_file import is_postgres_url
 from triage.store.copying import copy_tables, is_empty
 from triage.store.database import Database
-from triage.store.sqlite import Sqlite
+from triage.store.sqlite import Sqlite, home_id_in
 from triage.store.store import Store
 from triage.store.tickets import Selection
 from triage.text import digest
@@ -19,22 +19,24 @@ _THREADS_AT_ONCE = 500
 
 
 def backup(app: App, path: Path) -> None:
+    if not app.has_workers and not (app.home / DATABASE_FILE).exists():
+        raise BadInput(
+            f"{app.home} has no {DATABASE_FILE} to back up. Check --home or TRIAGE_HOME."
+        )
     database = app.store.database
-    if path.is_file():
-        with path.open("rb") as existing:
-            is_backup = existing.read(15) in (b"", b"SQLite format 3")
-        if (
-            not is_backup
-            or Path(f"{path}-wal").exists()
-            or path.resolve() == (app.home / DATABASE_FILE).resolve()
-        ):
-            raise BadInput(f"{path} exists, and is not an earlier backup. Name another file.")
+    if path.is_file() and path.stat().st_size and not _is_earlier_backup(app, path):
+        raise BadInput(f"{path} exists, and is not a backup of this home. Name another file.")
     with replacing(path) as unfinished:
         if isinstance(database, Sqlite):
             database.copy_to(unfinished)
         else:
             with closing(Sqlite(unfinished, shared=False)) as copy:
                 _copy(app.store, copy)
+
+
+def _is_earlier_backup(app: App, path: Path) -> bool:
+    in_use = Path(f"{path}-wal").exists() or path.resolve() == (app.home / DATABASE_FILE).resolve()
+    return not in_use and home_id_in(path) == app.store.home_id
 
 
 def _copy(source: Store, target: Database) -> None:

@@ -12,8 +12,11 @@ from triage.store import search
 from triage.store.erasing import Eraser
 
 
-def forget(app: App, address: str, by: str) -> int:
-    """Returns how many tickets were erased. Safe to run again after an interruption."""
+def forget(app: App, address: str, by: str) -> tuple[int, bool]:
+    """How many tickets were erased, and whether the shop's data had the customer.
+
+    Safe to run again after an interruption.
+    """
     store = app.store
     checkpoints = Checkpoints(store.database)
     eraser = Eraser(store.database, address)
@@ -30,6 +33,7 @@ def forget(app: App, address: str, by: str) -> int:
             store.tickets.save(_blank(ticket))
             eraser.erase_ticket(ticket)
             store.history.add(ticket, "erased", "The customer's words and address were erased.", by)
+        had_records = bool(store.shop.orders(address) or store.shop.customer(address))
         eraser.erase_records()
         for held in store.quarantine.all():
             if eraser.is_in(held.record.raw) or eraser.is_in(
@@ -47,7 +51,7 @@ def forget(app: App, address: str, by: str) -> int:
         search.reindex(store.database)
         _erase_files(app, eraser)
     store.database.scrub()
-    return len(tickets)
+    return len(tickets), had_records
 
 
 def _blank(ticket: Ticket) -> Ticket:

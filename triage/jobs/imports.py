@@ -82,7 +82,8 @@ def import_articles(app: App, folder: Path) -> Imported:
     for record in unreadable:
         app.notify(where(record))
     before = app.store.shop.articles()
-    if not passages and not before:
+    # An emptied folder removes the articles, but one that holds other things is the wrong folder.
+    if not passages and (not before or any(folder.glob("[!.]*"))):
         raise BadInput(f"{folder} holds no Markdown, text or HTML articles.")
     articles: dict[str, str] = {}
     for passage in passages:

@@ -42,7 +42,12 @@ def read_rows(app: App, paths: Sequence[Path], reading: Reading) -> Rows:
 
 
 def train(
-    app: App, given: Rows, *, replace: bool, miss_rate: float, progress: Callable[[str], None]
+    app: App,
+    given: Rows,
+    *,
+    replace: bool,
+    miss_rate: float | None,
+    progress: Callable[[str], None],
 ) -> "Training":
     """The model in use changes in one transaction, at the end."""
     from triage.classify import training

@@ -19,6 +19,13 @@ _A_PRICE = re.compile(
     r"refunded(?: me)?|out of|of the|got|received)(?: only)?\s*$",
     re.IGNORECASE,
 )
+_BARE_BEFORE = re.compile(r"\b(?:refund|reimburse)(?: me| of)?(?: only| just)?\s*$", re.IGNORECASE)
+_BARE_AFTER = re.compile(r"\s*(?:$|[.,!?]|(?:please|for|back|to|on|from|thanks)\b)", re.IGNORECASE)
+_A_PART = re.compile(
+    r"\b(?:only|partial\w*|part of|some of|one of|difference|shipping|postage|dollars|euros|pounds"
+    r"|delivery (?:fee|charge|cost)|(?:refund|reimburse) (?:me )?(?:for )?(?:\d|one|two|three))\b",
+    re.IGNORECASE,
+)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 
 
@@ -33,7 +40,8 @@ def asked_for(text: str, order: OrderFacts) -> tuple[int | None, str | None]:
         re.IGNORECASE,
     )
     amounts: set[int | None] = set()
-    for sentence in filter(_ASKING.search, _SENTENCE_END.split(text)):
+    sentences = list(filter(_ASKING.search, _SENTENCE_END.split(text)))
+    for sentence in sentences:
         for match in mention.finditer(sentence):
             said = (match["before"] or match["after"] or "").lower()
             if _A_PRICE.search(sentence[max(0, match.start() - 30) : match.start()]):
@@ -45,11 +53,26 @@ def asked_for(text: str, order: OrderFacts) -> tuple[int | None, str | None]:
                 amounts.add(None if share is None else int(order["total"] * share / 100))
             elif said and currency not in _UNITS.get(said.removesuffix("s"), (said.upper(),)):
                 amounts.add(None)
-            elif said or re.fullmatch(r"\d+[.,]\d\d", match["number"]):
+            elif said or _is_bare_amount(match, order):
                 amounts.add(_minor(match["number"], currency))
     if len(amounts) > 1 or None in amounts:
         return None, "The message names an amount that is not clear: check it before approving."
+    if not amounts and any(map(_A_PART.search, sentences)):
+        return None, "The message may ask for only a part: check the amount before approving."
     return next(iter(amounts), None) or None, None
+
+
+def _is_bare_amount(match: re.Match[str], order: OrderFacts) -> bool:
+    """The number in "refund 12.50" or "refund 15", but not in "refund 4471" of that order."""
+    number, sentence = match["number"], match.string
+    if re.fullmatch(r"\d+[.,]\d\d", number):
+        return True
+    return bool(
+        number != "".join(filter(str.isdigit, order["id"]))
+        and 0 < (_minor(number, order["currency"]) or 0) <= order["total"]
+        and _BARE_BEFORE.search(sentence[max(0, match.start() - 30) : match.start()])
+        and _BARE_AFTER.match(sentence, match.end())
+    )
 
 
 def _number(text: str, places: int) -> Decimal | None:

@@ -6,7 +6,7 @@ from triage.money import Money
 from triage.orders import overlap_note
 from triage.policy.amounts import asked_for
 from triage.policy.case import Assessment, Findings, Judged, Part, Pick
-from triage.policy.mentions import CANCELLED, DELIVERED, SHIPPED
+from triage.policy.mentions import CANCELLED, DELIVERED, SHIPPED, UNPAID
 from triage.records import PRIORITIES, OrderFacts, Priority, Proposal
 from triage.settings import Policy
 from triage.text import digest, one_line
@@ -16,6 +16,7 @@ REPEAT_CONTACTS = 2  # earlier ones, within REPEAT_DAYS
 REPEAT_DAYS = 7
 NEEDS_NO_ACCOUNT = ("general_question", "thanks")
 _NEEDS_ORDER = ("refund_request", "cancel_order")
+_CANCELLATIONS = {"cancel_order": "the order", "cancel_subscription": "their subscription"}
 _NO_PICK: Pick = {"orders": [], "missing": [], "candidates": []}
 
 
@@ -151,6 +152,11 @@ def _propose(findings: Findings, policy: Policy) -> tuple[Proposal | None, list[
     if case["handover"]:
         return None, notes
     proposal, note = proposal_for(intent, order, "\n".join(case["texts"]))
+    for other in findings["judged"]["risks"] if proposal else ():
+        if other != intent and other in _CANCELLATIONS:
+            notes.append(
+                f"They also ask to cancel {_CANCELLATIONS[other]}: approving won't do that."
+            )
     return proposal, notes + ([note] if note else [])
 
 
@@ -186,6 +192,8 @@ def _about(order: OrderFacts, intent: str, at: str, policy: Policy) -> list[str]
     notes = [overlap_note(order)] if order["unclear"] else []
     if intent == "cancel_order" and order["status"] in SHIPPED | DELIVERED:
         notes.append(f"{order['id']} is already {order['status']}.")
+    if intent == "refund_request" and order["left"] and order["status"] in CANCELLED | UNPAID:
+        notes.append(f"{order['id']} is {order['status']}: check that it was paid.")
     if (
         intent in ("refund_request", "return_or_exchange", "damaged_or_missing")
         and order["placed_at"]

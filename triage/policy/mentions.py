@@ -9,6 +9,7 @@ from triage.records import OrderFacts
 DELIVERED = frozenset({"delivered", "completed", "complete", "received", "collected"})
 SHIPPED = frozenset({"shipped", "fulfilled", "dispatched", "in transit", "in_transit", "sent"})
 CANCELLED = frozenset({"cancelled", "canceled", "voided", "refunded", "returned"})
+UNPAID = frozenset({"awaiting payment", "pending payment", "unpaid", "failed"})
 _MOST_CANDIDATES = 10
 
 _TOKEN = re.compile(r"[^\W_]+(?:[-_/‐‑–][^\W_]+)*")
@@ -39,6 +40,7 @@ _FILLER = frozenset(
     "should be for about of course regards best kind cheers sent from iphone last latest newest "
     "most recent ord and actually maybe".split()
 )
+_TELLS_NOTHING = _FILLER | {"first", "full", "card", "shipping", "delivery", "package", "money"}
 
 
 def _key(text: str) -> str:
@@ -157,17 +159,19 @@ def _newest(orders: Sequence[OrderFacts]) -> OrderFacts | None:
 
 
 def _with_item_in(text: str, orders: Sequence[OrderFacts]) -> list[OrderFacts]:
+    """By an item's whole name, or else by a telling word of it, as in "the teapot"."""
     if len(orders) < 2:
         return []
     said = f" {' '.join(_TOKEN.findall(text.casefold()))} "
-    return [
-        order
-        for order in orders
-        if any(
-            len(name := " ".join(_TOKEN.findall(item))) > 2 and f" {name} " in said
-            for item in (order["items"] or "").casefold().split(";")
-        )
-    ]
+    whole, partly = [], []
+    for order in orders:
+        items = [_TOKEN.findall(item) for item in (order["items"] or "").casefold().split(";")]
+        if any(len(name := " ".join(item)) > 2 and f" {name} " in said for item in items):
+            whole.append(order)
+        words = {word for item in items for word in item if len(word) > 3} - _TELLS_NOTHING
+        if any(f" the {word} " in said or f" my {word} " in said for word in words):
+            partly.append(order)
+    return whole or partly
 
 
 def _plausible(intent: str, order: OrderFacts) -> bool:

@@ -27,6 +27,8 @@ from triage.store.store import Store
 
 OnStep = Callable[[str, str], None]
 
+_OUTDATED = "The customer wrote again after this was proposed: check that it still holds."
+
 
 @dataclass
 class _Work:
@@ -206,13 +208,14 @@ class Runner:
         """A follow-up leaves the review as it is, but can make it more pressing."""
         ticket.ranked += 1
         message = self._store.messages.numbered(ticket, ticket.ranked)
+        outdated = [_OUTDATED] if ticket.proposal else []
+        ticket.reasons = list(dict.fromkeys(outdated + ticket.reasons + message.holds))
         try:
             judged = judged_from(self._tools.judge().judge(message.text))
         except Exception as error:
             return _Work(ticket, [("follow-up", _failure(error))])
         priority = self._priority(ticket, judged, ticket.ranked)
         ticket.priority = max(ticket.priority, priority, key=PRIORITIES.index)
-        ticket.reasons = list(dict.fromkeys(ticket.reasons + message.holds))
         detail = f"Message {message.number} reads as {judged['intent']}. The review stays open."
         return _Work(ticket, [("follow-up", detail)])
 

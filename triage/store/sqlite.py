@@ -164,6 +164,17 @@ class Sqlite(Database):
         self._connection.close()
 
 
+def home_id_in(path: Path) -> str | None:
+    """Whose copy a file is, without changing it."""
+    uri = f"{path.absolute().as_uri()}?immutable=1"
+    try:
+        with closing(sqlite3.connect(uri, uri=True)) as copy:
+            row = copy.execute("SELECT value FROM meta WHERE key = 'home'").fetchone()
+    except sqlite3.DatabaseError:
+        return None
+    return None if row is None else str(row[0])
+
+
 @contextmanager
 def _file_lock(path: Path, wait: float) -> Iterator[bool]:
     from filelock import FileLock, Timeout

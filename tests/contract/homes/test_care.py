@@ -143,7 +143,7 @@ def test_forget_erases_a_customer_everywhere_and_keeps_the_amounts(home, drain):
     home("forget", zed, code=2)
     with home.app() as reader:  # keeps SQLite's log file in being
         reader.store.tickets.count_due()
-        assert home.one("forget", zed.upper(), "--yes") == {"tickets": 3}
+        assert home.one("forget", zed.upper(), "--yes") == {"tickets": 3, "records": True}
         stored = b"".join(path.read_bytes() for path in home.path.rglob("*") if path.is_file())
     for table in (*schema.TABLES, "checkpoints"):
         stored += str(home.sql(f"SELECT * FROM {table}")).encode()

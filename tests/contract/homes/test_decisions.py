@@ -221,3 +221,18 @@ def test_going_live_answers_no_closed_ticket_and_keeps_no_demo_name(home, drain)
     home("batch", home.tickets(row | {"status": "closed"}))
     assert (drain()["t1"]["status"], drain()["t1"]["reply"]) == ("resolved", None)
     assert "Okafor" not in home.ask("Thank you!", "ben@example.com", "t2")["reply"]
+
+
+def test_the_reasons_say_what_a_proposal_leaves_out(home):
+    home.orders({"order_id": "A-1001", "status": "awaiting payment"})
+    both = home.ask("Please cancel my order and refund me", KIM, "t1")
+    assert "also ask to cancel" in str(both["reasons"]) and "was paid" in str(both["reasons"])
+    assert "wrote again" in home.ask("Sorry, I meant $30", KIM, "t1")["reasons"][0]
+
+
+def test_a_currency_can_have_a_daily_cap_of_its_own(home):
+    home.configure("[policy]\ndaily_refund_cap = 100\ndaily_refund_caps = { JPY = 4000 }")
+    home.orders({"order_id": "A-1001", "total": "5000", "currency": "JPY"})
+    home.ask("refund please", KIM, "t1")
+    home("resume", "t1", "--approve", code=3)
+    home("resume", "t1", "--approve", "--amount", "3000")

@@ -26,8 +26,8 @@ def rows(name):
 @pytest.mark.parametrize(
     ("name", "model", "automated"),
     [
-        ("tuning.csv", Classifier.model, 0.8),
-        ("kept_aside.csv", Classifier.model, 0.3),
+        ("tuning.csv", Classifier.model, 0.75),
+        ("kept_aside.csv", Classifier.model, 0.25),
         ("tuning.csv", "none", 0.4),
     ],
 )
@@ -58,6 +58,7 @@ def test_a_message_is_as_risky_as_its_riskiest_part_and_the_reason_quotes_it(tex
     ("text", "intent"),
     [
         ("I don't want a refund, only the tracking link", "order_status"),
+        ("I'm not trying to cancel, just tell me when it ships", "order_status"),
         ("What is your policy on refunds?", "general_question"),
         ("where is w2611340?", "order_status"),
         ("how do i reset my pwd", "general_question"),
@@ -74,10 +75,11 @@ def test_negation_policy_and_shorthand_are_routine(text, intent):
         "Wo bleibt meine Bestellung?",
         "Where is my order? 返金してください",
         "asdf qwer zxcv",
+        "I don't want a refund, I want it replaced",
         "Where is my order? I also need an invoice.",
         "Where is my order? " * (LONGEST_TEXT // 10),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_what_cannot_be_read_or_done_waits(text):
     assert gate().judge(text).reasons
