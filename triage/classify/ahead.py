@@ -3,6 +3,7 @@
 The helper only saves time: it holds no data, and what it can't do is done here.
 """
 
+import os
 import pickle
 import subprocess
 import sys
@@ -109,6 +110,8 @@ def _judge_each(gate: Gate, parcel: Parcel) -> Judged:
 
 def serve() -> None:
     """The helper. It ends when its input does, so it can't outlive a killed batch."""
+    if sys.platform != "win32":
+        os.nice(10)  # a reviewer's command comes first
     requests, answers = sys.stdin.buffer, sys.stdout.buffer
     classifier, trained, name = pickle.load(requests)
     # Anything to say means that this gate would not be the same as the batch's own.

@@ -23,7 +23,9 @@ class Batch:
         files = find_files(paths)
         ingest = self.ingest
         ingest.on_read = on_read
-        ingest.files(files)
+        # Claimed if it is free, so that a `resume` doesn't take these tickets for leftovers.
+        with self.store.database.claim("sweep", wait=0):
+            ingest.files(files)
         is_one_file = len(paths) == 1 and not paths[0].is_dir()
         whole = [record for record in ingest.failures if record.line is None]
         self.read_nothing = bool(
