@@ -6,6 +6,8 @@ import pytest
 from tests.home import Home
 from tests.servers.postgres import Postgres
 from triage.classify import encoder
+from triage.classify.gate import load_gate
+from triage.settings import Classifier
 
 
 @pytest.fixture(autouse=True)
@@ -20,8 +22,15 @@ def _shared_encoder(model, load=encoder.load_encoder):
     return load(model, print)
 
 
+@pytest.fixture(scope="session")
+def warm_cache():
+    """On a new machine, the first download and training would speak in some test's output."""
+    settings = Classifier()
+    load_gate(settings, _shared_encoder(settings.model), None, print)
+
+
 @pytest.fixture
-def real_model(monkeypatch):
+def real_model(monkeypatch, warm_cache):
     """Loaded once, and not for every command that a test runs."""
     monkeypatch.setattr(encoder, "load_encoder", lambda model, notify: _shared_encoder(model))
 

@@ -68,14 +68,23 @@ class Worker:
         asyncio.run(self._serve())
 
     async def _serve(self) -> None:
+        loop = asyncio.get_running_loop()
+        loop.set_exception_handler(self._report_stray_error)
         for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, self._stop.set)
+            loop.add_signal_handler(number, self._stop.set)
         while not self._stop.is_set():
             with suppress(procrastinate.exceptions.ConnectorException, ServiceDown):
                 await self._serve_while_connected()
             if not self._stop.is_set():
                 self._notify("The worker lost its place in the database, and is connecting again.")
                 await asyncio.sleep(1)
+
+    def _report_stray_error(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+        # Procrastinate leaves this unhandled when it ends a job that was rescued meanwhile.
+        if isinstance(context.get("exception"), procrastinate.exceptions.ConnectorException):
+            self._notify("The worker could not mark a job as finished. No ticket is lost.")
+        else:
+            loop.default_exception_handler(context)
 
     async def _serve_while_connected(self) -> None:
         connector = procrastinate.PsycopgConnector(
