@@ -58,6 +58,19 @@ def test_a_frozen_worker_that_wakes_forks_nothing(home):
     assert_each_worked_once(home, SIZE)
 
 
+def test_a_worker_whose_job_was_taken_away_says_so_and_goes_on(home):
+    home("batch", day_of(home, SIZE))
+    worker = at_work(home)
+    take = "DELETE FROM procrastinate_jobs WHERE status = 'doing' RETURNING id"
+    wait_for(lambda: home.sql(take))
+    wait_for(lambda: crowd.worked(home) == SIZE)
+    worker.terminate()
+    done = finish(worker)
+    assert (done.code, "could not mark a job as finished" in done.err) == (0, True)
+    home("sync")
+    assert_each_worked_once(home, SIZE)
+
+
 def test_sigterm_finishes_the_tickets_in_hand(home):
     home("batch", day_of(home, SIZE))
     worker = at_work(home)
