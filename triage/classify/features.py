@@ -27,28 +27,10 @@ _SHORTHAND = {
     "gonna": "going to", "abt": "about", "rcvd": "received", "recvd": "received",
 }  # fmt: skip
 _SHORT_WORD = re.compile(rf"(?<![\w.'-])(?:{'|'.join(_SHORTHAND)})(?![\w'-]|\.\w)", re.I | re.A)
-_NEGATION = frozenset(
-    [
-        "no",
-        "not",
-        "never",
-        "nothing",
-        "without",
-        "dont",
-        "doesnt",
-        "didnt",
-        "wont",
-        "cant",
-        "cannot",
-        "isnt",
-        "wasnt",
-        "havent",
-        "hasnt",
-        "arent",
-        "couldnt",
-        "wouldnt",
-    ]
-)
+_NEGATION = frozenset({
+    "no", "not", "never", "nothing", "without", "dont", "doesnt", "didnt", "wont", "cant", "cannot",
+    "isnt", "wasnt", "havent", "hasnt", "arent", "couldnt", "wouldnt",
+})  # fmt: skip
 _NEGATION_ENDS = frozenset(["but", "just", "only", "so", "and", "please", "because", "?"])
 _NEGATION_REACH = 5
 

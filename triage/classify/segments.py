@@ -39,66 +39,16 @@ _DISCLAIMER = re.compile(
     r"(?: it| anything| (?:my|the) order)?\W*",
     re.IGNORECASE,
 )
-_COURTESY = frozenset(
-    [
-        "hi",
-        "hello",
-        "hey",
-        "hiya",
-        "dear",
-        "there",
-        "team",
-        "all",
-        "support",
-        "sir",
-        "madam",
-        "good",
-        "morning",
-        "afternoon",
-        "evening",
-        "please",
-        "pls",
-        "plz",
-        "kind",
-        "best",
-        "warm",
-        "regards",
-        "wishes",
-        "sincerely",
-        "and",
-        "also",
-        "so",
-        "but",
-        "well",
-        "oh",
-        "um",
-        "anyway",
-        "sorry",
-        "actually",
-        "however",
-        "btw",
-        "by",
-        "the",
-        "way",
-    ]
-)
-_THANKS = frozenset(
-    [
-        "thanks",
-        "thank",
-        "you",
-        "thx",
-        "cheers",
-        "many",
-        "much",
-        "very",
-        "in",
-        "advance",
-        "ok",
-        "okay",
-        "great",
-    ]
-)
+_COURTESY = frozenset({
+    "hi", "hello", "hey", "hiya", "dear", "there", "team", "all", "support", "sir", "madam", "good",
+    "morning", "afternoon", "evening", "please", "pls", "plz", "kind", "best", "warm", "regards",
+    "wishes", "sincerely", "and", "also", "so", "but", "well", "oh", "um", "anyway", "sorry",
+    "actually", "however", "btw", "by", "the", "way",
+})  # fmt: skip
+_THANKS = frozenset({
+    "thanks", "thank", "you", "thx", "cheers", "many", "much", "very", "in", "advance", "ok",
+    "okay", "great",
+})  # fmt: skip
 _SUBJECT_PREFIX = re.compile(r"^(?:\s*(?:re|fwd?|aw|sv)\s*:|\s*\[[^\]\s]*\d\])+", re.IGNORECASE)
 _LONGEST_SUBJECT = 1000
 _LONG_CLAUSE = 20
