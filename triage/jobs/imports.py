@@ -35,10 +35,11 @@ def import_table(
     store, result = app.store, Imported()
     before = store.shop.count(kind)
     read = read_orders if kind == "orders" else read_customers
-    records: Iterator[Record] = read(absolute(path), reading.for_home(app))
+    source = absolute(path)
+    records: Iterator[Record] = read(source, reading.for_home(app))
     while chunk := list(islice(records, _ROWS_AT_ONCE)):
         with store.write():
-            chunk = [_checked(app, record, absolute(path), reading) for record in chunk]
+            chunk = [_checked(app, record, source, reading) for record in chunk]
             for record in chunk:
                 if isinstance(record, Order):
                     store.shop.put_order(record)

@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from triage.errors import BadInput
 from triage.money import Money, decimals
+from triage.policy.mentions import digits_of
 from triage.records import OrderFacts
 
 _DOLLARS = ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "MXN")
@@ -44,7 +45,7 @@ def asked_for(text: str, order: OrderFacts) -> tuple[int | None, str | None]:
     for sentence in sentences:
         for match in mention.finditer(sentence):
             said = (match["before"] or match["after"] or "").lower()
-            if _A_PRICE.search(sentence[max(0, match.start() - 30) : match.start()]):
+            if _A_PRICE.search(_lead_in(match)):
                 continue
             if match["half"]:
                 amounts.add(order["total"] // 2)
@@ -62,16 +63,20 @@ def asked_for(text: str, order: OrderFacts) -> tuple[int | None, str | None]:
     return next(iter(amounts), None) or None, None
 
 
+def _lead_in(match: re.Match[str]) -> str:
+    return match.string[max(0, match.start() - 30) : match.start()]
+
+
 def _is_bare_amount(match: re.Match[str], order: OrderFacts) -> bool:
     """The number in "refund 12.50" or "refund 15", but not in "refund 4471" of that order."""
-    number, sentence = match["number"], match.string
+    number = match["number"]
     if re.fullmatch(r"\d+[.,]\d\d", number):
         return True
     return bool(
-        number != "".join(filter(str.isdigit, order["id"]))
+        number != digits_of(order["id"])
         and 0 < (_minor(number, order["currency"]) or 0) <= order["total"]
-        and _BARE_BEFORE.search(sentence[max(0, match.start() - 30) : match.start()])
-        and _BARE_AFTER.match(sentence, match.end())
+        and _BARE_BEFORE.search(_lead_in(match))
+        and _BARE_AFTER.match(match.string, match.end())
     )
 
 

@@ -47,13 +47,13 @@ def _key(text: str) -> str:
     return "".join(filter(str.isalnum, text)).casefold()
 
 
-def _digits(text: str) -> str:
+def digits_of(text: str) -> str:
     return "".join(filter(str.isdigit, text))
 
 
 def is_name_of(typed: str, order_id: str) -> bool:
     """Whether a reviewer's `ord4471` or `4471` can mean this order."""
-    return bool(_key(typed)) and _key(typed) in (_key(order_id), _digits(order_id))
+    return bool(_key(typed)) and _key(typed) in (_key(order_id), digits_of(order_id))
 
 
 def _named(text: str, orders: Sequence[OrderFacts]) -> tuple[list[OrderFacts], list[str]]:
@@ -63,13 +63,13 @@ def _named(text: str, orders: Sequence[OrderFacts]) -> tuple[list[OrderFacts], l
     for order in orders:
         for key in {_key(order["id"]), _key(order["tracking"] or "")} - {""}:
             by_id.setdefault(key, []).append(order)
-        by_number.setdefault(_digits(order["id"]).lstrip("0"), []).append(order)
+        by_number.setdefault(digits_of(order["id"]).lstrip("0"), []).append(order)
     shapes = {re.sub(r"\d", "0", _key(order["id"])) for order in orders}
-    lengths = {len(_digits(order["id"])) for order in orders}
+    lengths = {len(digits_of(order["id"])) for order in orders}
     found: dict[str, OrderFacts] = {}
     missing: dict[str, None] = {}
     for token, previous, cued, hashed in _possible_ids(text):
-        key, digits = _key(token), _digits(token)
+        key, digits = _key(token), digits_of(token)
         is_number = key == digits
         if not (cued or hashed) and (len(key) < 4 or (is_number and _DATE.fullmatch(token))):
             continue
