@@ -1,6 +1,7 @@
 """Scores the gate and training against their targets, through the `triage` command.
 
 Usage: python -m tests.bench.evaluate DATA [SET ...]
+Exits with 1 if a target is not met.
 """
 
 import csv
@@ -113,6 +114,7 @@ def main(arguments: list[str]) -> int:
     if not arguments or not Path(arguments[0]).is_dir() or set(arguments[1:]) - set(SETS):
         print(f"Usage: evaluate.py DATA [{' | '.join(SETS)}]...", file=sys.stderr)
         return 2
+    all_met = True
     for name in arguments[1:] or SETS:
         print(name)
         with tempfile.TemporaryDirectory() as folder:
@@ -120,7 +122,8 @@ def main(arguments: list[str]) -> int:
                 verdict = "" if not score.target else "met" if score.met else "NOT MET"
                 line = f"  {score.measure:10}{score.result:40}{score.target:12}{verdict}"
                 print(line.rstrip(), flush=True)
-    return 0
+                all_met &= score.met
+    return 0 if all_met else 1
 
 
 if __name__ == "__main__":
