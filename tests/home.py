@@ -14,8 +14,8 @@ from pathlib import Path
 
 from typer.testing import CliRunner
 
-from triage.app import App
 from triage.cli.main import build
+from triage.service.api import Service
 
 ROOT = Path(__file__).parent.parent
 MAIL = ROOT / "tests" / "data" / "mail"
@@ -105,11 +105,16 @@ class Home:
 
     @contextmanager
     def app(self):
+        with self.service() as service:
+            yield service.app
+
+    @contextmanager
+    def service(self):
         earlier = os.environ.copy()
         os.environ.update(self.env)
         try:
-            with closing(App(self.path, print)) as app:
-                yield app
+            with closing(Service(self.path, print)) as service:
+                yield service
         finally:
             os.environ.clear()
             os.environ.update(earlier)

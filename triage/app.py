@@ -3,28 +3,29 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from triage.demo import shop as demo_shop
-from triage.desk.books import Books
-from triage.errors import BadInput, ServiceDown
-from triage.ports import Accounts, Encoder, Provider, Writer
+from triage.connectors import demo
+from triage.connectors.base import Context
+from triage.connectors.registry import Connectors, section_types
+from triage.domain.ports import Accounts, Encoder, Reader, Writer
+from triage.errors import BadInput
 from triage.settings import Settings
-from triage.settings_file import load_settings
+from triage.settings.file import load_settings
 from triage.store.database import Database
+from triage.store.order_lookup import OrderLookup
 from triage.store.store import Store
 from triage.text import digest
 
 if TYPE_CHECKING:
     from triage.classify.ahead import Ahead
     from triage.classify.gate import Gate
-    from triage.desk.decide import Desk
+    from triage.graph.runner import Runner
     from triage.graph.state import Tools
     from triage.knowledge.library import Library
     from triage.replies.wording import Replies
-    from triage.runner.runner import Runner
 
 DATABASE_FILE = "triage.db"
 _TRACING = (
@@ -60,7 +61,8 @@ class App:
     ) -> None:
         self.home = home
         self.notify = notify
-        self.settings = settings or load_settings(home)
+        self.settings = settings or load_settings(home, section_types)
+        self.connectors = Connectors(Context(home, self.settings, notify))
         self._shared_data: object = None
         self._ahead: Ahead | None = None
         # LangChain sends every ticket out if the environment happens to ask for tracing.
@@ -81,13 +83,13 @@ class App:
         else:
             store = Store(open_postgres(self.settings.database), self._enqueue)
         store.refuse_retired()
-        if self.settings.accounts and not store.recall("live"):
+        if self.connectors.sections("accounts") and not store.recall("live"):
             with store.write():
                 store.remember("live", "yes")
         return store
 
     def _enqueue(self, seqs: Sequence[int]) -> None:
-        from triage.worker import enqueue
+        from triage.store.queue import enqueue
 
         enqueue(self.store.database, seqs)
 
@@ -97,52 +99,13 @@ class App:
 
     @cached_property
     def accounts(self) -> Accounts:
-        if self.settings.accounts is None:
-            return demo_shop.DemoShop(self.store.shop) if self.demo else self.store.shop
-        from triage.connectors.accounts import open_accounts
-        from triage.intake.shop import customer_from, order_from
-
-        currency = self.settings.shop.currency
-        return open_accounts(
-            self.settings.accounts,
-            partial(order_from, currency=currency),
-            partial(customer_from, currency=currency),
-        )
+        if self.connectors.sections("accounts"):
+            return self.connectors
+        return demo.DemoShop(self.store.shop) if self.demo else self.store.shop
 
     @cached_property
-    def books(self) -> Books:
-        return Books(self.accounts, self.store.ledger, self.demo)
-
-    @cached_property
-    def desk(self) -> "Desk":
-        from triage.desk.decide import Desk
-
-        return Desk(self.store, self.books, self.settings, lambda: self.provider)
-
-    @cached_property
-    def provider(self) -> Provider | None:
-        actions = self.settings.actions
-        if actions is None:
-            return None
-        if actions.kind == "stripe":
-            from triage.connectors.stripe_refunds import StripeRefunds
-
-            return StripeRefunds(actions)
-        from triage.connectors.http_actions import HttpActions
-
-        return HttpActions(actions)
-
-    def provider_named(self, kind: str | None) -> Provider:
-        if (
-            self.provider is None
-            or self.settings.actions is None
-            or self.settings.actions.kind != kind
-        ):
-            raise ServiceDown(
-                f'Actions approved for the {kind} provider are pending. Set kind = "{kind}" under '
-                "[actions] again until they have finished."
-            )
-        return self.provider
+    def orders(self) -> OrderLookup:
+        return OrderLookup(self.accounts, self.store.ledger, self.demo)
 
     @cached_property
     def encoder(self) -> Encoder | None:
@@ -156,6 +119,12 @@ class App:
 
         trained = self.store.learning.model()
         return load_gate(self.settings.classifier, self.encoder, trained, self.notify)
+
+    @property
+    def reader(self) -> Reader:
+        from triage.classify.adapter import GateReader
+
+        return GateReader(self._ahead or self.gate)
 
     @contextmanager
     def judging_ahead(self) -> Iterator["Ahead"]:
@@ -183,7 +152,7 @@ class App:
         from triage.knowledge.articles import read_articles
         from triage.knowledge.index import FORMAT, build_index
 
-        passages, encoder = read_articles(demo_shop.ARTICLES)[0], self.encoder
+        passages, encoder = read_articles(demo.ARTICLES)[0], self.encoder
         key = digest(FORMAT, encoder and encoder.name, [vars(passage) for passage in passages])
         return kept(f"articles/demo-{key[:8]}.npz", lambda: build_index(passages, encoder))
 
@@ -207,10 +176,11 @@ class App:
 
         return Tools(
             policy=self.settings.policy,
-            judge=lambda: self._ahead or self.gate,
+            reader=lambda: self.reader,
             library=lambda: self.library,
-            orders=lambda sender: self.books.orders_of(sender),
+            orders=lambda sender: self.orders.orders_of(sender),
             customer=lambda sender: self.accounts.customer(sender),
+            body=lambda ticket, parts: self.replies.body(ticket, parts),
             writer=self.writer,
         )
 
@@ -227,7 +197,7 @@ class App:
         return self._runner(scratch, trial=True)
 
     def _runner(self, store: Store, *, trial: bool) -> "Runner":
-        from triage.runner.runner import Runner
+        from triage.graph.runner import Runner
 
         return Runner(store, self.tools, self.replies, self.settings, demo=self.demo, trial=trial)
 
@@ -237,9 +207,10 @@ class App:
         current = (store.recall("live"), store.learning.current(), store.shop.library_version())
         if current != self._shared_data:
             self._shared_data = current
-            for part in ("demo", "accounts", "books", "desk", "gate", "library", "runner"):
+            for part in ("demo", "accounts", "orders", "gate", "library", "runner"):
                 vars(self).pop(part, None)
 
     def close(self) -> None:
+        self.connectors.close()
         if "store" in vars(self):
             self.store.database.close()

@@ -1,9 +1,10 @@
 """The values that pass between the parts. Times are text, as `clock` writes them."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
-from triage.money import Money
+from triage.domain.money import Money
+from triage.domain.plans import StepLine
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class Incoming:
     bounce: Bounce | None = None
     answered: bool = False  # already answered or closed in the helpdesk that exported it
     raw: bytes | None = None  # the whole mail
+    channel: str | None = None  # the connector that takes replies to it; None: mail
+    conversation: str | None = None  # that connector's own id for the ticket
 
 
 @dataclass(frozen=True)
@@ -117,11 +120,11 @@ class Wording:
 
 @dataclass(frozen=True)
 class Action:
-    """A row of the ledger: something that a person approved."""
+    """A row of the ledger: a step that a person approved."""
 
     key: str
     ticket: str
-    action: str  # refund, cancel_order or cancel_subscription
+    action: str  # a name in `catalog.actions`
     order: str | None
     amount: int | None
     currency: str | None
@@ -130,6 +133,8 @@ class Action:
     customer: str | None = None
     payment_id: str | None = None
     reference: str | None = None  # the provider's own id for it, once known
+    lines: list[StepLine] = field(default_factory=list)
+    args: dict[str, Any] = field(default_factory=dict)
 
     @property
     def money(self) -> Money | None:

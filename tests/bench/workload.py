@@ -6,9 +6,9 @@ import random
 from pathlib import Path
 
 from tests.bench.processes import triage
+from triage.catalog.intents import RISKY
 from triage.classify.labels import BACKGROUND, built_in_examples
-from triage.demo.shop import ARTICLES
-from triage.intents import RISKY
+from triage.connectors.demo import ARTICLES
 
 # Rows of each kind in gate.csv, for runs that don't have the file.
 _MIX = {RISKY: 428, ("general_question",): 155, ("order_status",): 49, ("refund_status",): 25}

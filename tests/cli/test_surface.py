@@ -34,7 +34,7 @@ def test_version_and_completion(home):
 
 def test_the_graph_is_drawn_from_the_compiled_one(home):
     drawn = home("graph").out
-    for edge in ("classify --> fetch", "fetch -.-> human_review", "human_review --> respond"):
+    for edge in ("classify --> fetch", "assess -.-> human_review", "human_review --> respond"):
         assert edge in drawn
 
 

@@ -15,12 +15,12 @@ from hypothesis.stateful import (
 )
 
 from tests.home import Home
-from triage.app import App
-from triage.desk.submit import submit
+from triage.domain.tickets import Request
 from triage.errors import Refused
-from triage.jobs import work
 from triage.models import Incoming
-from triage.records import Request
+from triage.service import work
+from triage.service.api import Service
+from triage.service.submit import submit
 
 SENDERS = ["kim@example.com", "lee@example.com"]
 TEXTS = ["refund please", "Where is my order?", "Please cancel my order", "Thank you!", "A-1001"]
@@ -35,7 +35,8 @@ class Desk(RuleBasedStateMachine):
         self.folder = tempfile.TemporaryDirectory()
         self.home = Home(Path(self.folder.name))
         self.home.orders({"order_id": "A-1001"}, {"order_id": "B-2002", "email": SENDERS[1]})
-        self.app = App(self.home.path, print)
+        self.service = Service(self.home.path, print)
+        self.app = self.service.app
         self.said = {}
         self.approved = 0
 
@@ -67,7 +68,7 @@ class Desk(RuleBasedStateMachine):
         seen = before.messages if has_read else None
         request = Request(kind, "lead", amount if kind == "approve" else None, seen=seen)
         try:
-            decided = self.app.desk.decide(ticket, request)
+            decided = self.service.decider.decide(ticket, request)
         except Refused:
             assert self.app.store.tickets.get(ticket) == before
             return
@@ -83,7 +84,8 @@ class Desk(RuleBasedStateMachine):
     @rule()
     def restart(self):
         self.app.close()
-        self.app = App(self.home.path, print)
+        self.service = Service(self.home.path, print)
+        self.app = self.service.app
 
     @invariant()
     def no_message_is_lost(self):

@@ -10,7 +10,7 @@ from tests.home import SHOP, finish, mail, wait_for
 from tests.servers.dovecot import Dovecot
 from tests.servers.smtp import SmtpServer
 from tests.servers.stripe import FakeStripe
-from triage.records import Request
+from triage.domain.tickets import Request
 
 
 def test_a_batch_killed_again_and_again_loses_and_repeats_nothing(home):
@@ -86,9 +86,9 @@ def test_a_hundred_refunds_survive_killed_syncs_and_dropped_answers(home):
         while count(home) < 100:
             sync_killed_after(lambda: count(home))
         home("sync")
-        with home.app() as app:
+        with home.service() as service:
             for ticket in home.rows("pending"):
-                app.desk.decide(ticket["id"], Request("approve", "lead"))
+                service.decider.decide(ticket["id"], Request("approve", "lead"))
         while count(home, "status = 'sent'", "outbox") < 100:
             home.sql("UPDATE actions SET next_try = ''")
             stripe.expire_keys()

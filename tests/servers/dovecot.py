@@ -13,7 +13,7 @@ from pathlib import Path
 from tests.servers import programs
 from tests.servers.certificates import write_certificates
 from tests.servers.programs import HOST
-from triage.settings import Imap
+from triage.connectors.mail import Imap
 
 USER = "support@shop.example.com"
 PASSWORD = "imap-s3cret-word"

@@ -15,7 +15,7 @@ from aiosmtpd.smtp import MISSING, AuthResult
 from tests.servers import programs
 from tests.servers.certificates import server_context, write_certificates
 from tests.servers.programs import HOST
-from triage.settings import Smtp
+from triage.connectors.mail import Smtp
 
 USER = "support@shop.example.com"
 

@@ -29,7 +29,7 @@ _START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve;
 
 
 class Ahead:
-    """A ports.Judge that gives just what its gate would."""
+    """A Judge that gives just what its gate would."""
 
     def __init__(self, gate: Gate, classifier: settings.Classifier, trained: bytes | None) -> None:
         self._gate = gate

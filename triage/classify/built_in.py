@@ -7,7 +7,7 @@ from pathlib import Path
 from triage.classify.cache import cache_folder, kept
 from triage.classify.labels import built_in_examples
 from triage.classify.model import Model
-from triage.ports import Encoder
+from triage.domain.ports import Encoder
 
 _RECIPE = ("features.py", "fitting.py", "labels.py", "model.py", "solvers.py", "examples/*.txt")
 

@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from triage.classify.download import POOLING, TOKENIZER, WEIGHTS, WINDOW, cached_folder, download
+from triage.domain.ports import Encoder
 from triage.errors import ServiceError
-from triage.ports import Encoder
 from triage.text import one_line, storable
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")

@@ -11,8 +11,8 @@ from scipy import sparse
 from triage.classify.features import Hashes, ngrams, plain
 from triage.classify.model import Floats, Model, Vocabulary, softmax
 from triage.classify.solvers import solve
+from triage.domain.ports import Encoder
 from triage.models import Example
-from triage.ports import Encoder
 
 _MOST_NGRAMS = 60_000
 _NGRAM_WEIGHT = 0.6

@@ -7,7 +7,8 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from triage import intents, settings
+from triage import settings
+from triage.catalog import intents
 from triage.classify import labels
 from triage.classify.built_in import built_in_key, load_built_in
 from triage.classify.features import Hashes, ngrams, plain
@@ -15,8 +16,8 @@ from triage.classify.model import Floats, Model, UnreadableModel, softmax
 from triage.classify.reading import WHOLE_WORDS, Finding, Reader, Reading
 from triage.classify.segments import is_thanks, sentences, subject_line
 from triage.classify.signs import sounds_upset, sure_signs
+from triage.domain.ports import Encoder
 from triage.models import Ask, Judgement
-from triage.ports import Encoder
 from triage.text import one_line
 
 LONGEST_TEXT = 20_000

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from triage import intents
+from triage.catalog import intents
 from triage.models import Example
 
 # Finer than the intents. The mark keeps them apart from any label that a user trains.

@@ -14,9 +14,9 @@ from triage.classify.evaluation import Evaluation, Trial, point_at, summarise
 from triage.classify.features import plain
 from triage.classify.fitting import Fit, fit
 from triage.classify.gate import LONGEST_TEXT, default_limits, trained_name
+from triage.domain.ports import Encoder
 from triage.errors import BadInput
 from triage.models import Example
-from triage.ports import Encoder
 from triage.text import one_line
 
 _MOST_LABELS = 500

@@ -9,16 +9,17 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from triage.app import App
+from triage.catalog.actions import action_for
 from triage.cli.output import emit, notice, say
+from triage.domain.money import decimals
+from triage.domain.tickets import Ticket
 from triage.errors import BadInput
-from triage.money import decimals
-from triage.records import Ticket
-from triage.settings_file import find_home
+from triage.service.api import Service
+from triage.settings.file import find_home
 from triage.text import counted, storable
-from triage.views import ticket_json
 
 if TYPE_CHECKING:
-    from triage.jobs.ingest import Reading
+    from triage.service.ingest import Reading
 
 
 def _reading(*names: str, help: str, metavar: str | None = None) -> Any:
@@ -58,15 +59,19 @@ def home_of(context: typer.Context) -> Path:
     return find_home(context.obj)
 
 
+def open_service(context: typer.Context) -> Service:
+    service = Service(home_of(context), notice)
+    context.call_on_close(service.close)
+    return service
+
+
 def open_app(context: typer.Context) -> App:
-    app = App(home_of(context), notice)
-    context.call_on_close(app.close)
-    return app
+    return open_service(context).app
 
 
 def reading_from(mapping: Sequence[str] | None, prefix: str = "", **given: str | None) -> "Reading":
     from triage.intake.options import parse_mapping
-    from triage.jobs.ingest import Reading
+    from triage.service.ingest import Reading
 
     if currency := given.get("currency"):
         given["currency"] = currency.upper()
@@ -82,10 +87,6 @@ def reviewer(name: str | None) -> str:
         return storable((name or getpass.getuser()).strip())
     except (KeyError, OSError):  # a container's user may have no name
         return "reviewer"
-
-
-def as_json(app: App, ticket: Ticket) -> dict[str, Any]:
-    return ticket_json(ticket, app.store.messages.latest(ticket), app.settings.policy)
 
 
 def say_if_demo(app: App) -> None:
@@ -108,7 +109,7 @@ def command_line(context: typer.Context, *words: str) -> str:
 def resume_line(context: typer.Context, ticket: Ticket) -> str:
     if ticket.proposal:
         decision = ["--approve"]
-    elif ticket.candidates and ticket.intent in ("refund_request", "cancel_order"):
+    elif ticket.candidates and (action := action_for(ticket.intent)) and action.needs_order:
         decision = ["--approve", "--order", "ID"]
     else:
         decision = ["--reply", "your answer"]

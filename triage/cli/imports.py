@@ -9,7 +9,7 @@ from triage.app import App
 from triage.cli import common
 from triage.cli.failures import guarded
 from triage.cli.output import emit, fail_on, notice, say
-from triage.jobs.imports import Imported, import_articles, import_table
+from triage.service.imports import Imported, import_articles, import_table
 from triage.text import counted
 
 import_ = typer.Typer(
@@ -52,8 +52,8 @@ def _add_table_command(kind: Literal["orders", "customers"]) -> None:
             encoding=encoding,
             sheet=sheet,
         )
-        if app.settings.accounts:
-            notice("[accounts] is set, so tickets use that source and not what is imported.")
+        for section in app.connectors.sections("accounts")[:1]:
+            notice(f"[{section}] is set, so tickets use that source and not what is imported.")
         _report(app, kind, app.demo, import_table(app, kind, file, reading), json=json)
 
 

@@ -9,7 +9,7 @@ import typer
 from triage.cli import common
 from triage.cli.output import console, emit, fail_on, notice, say
 from triage.errors import BadInput
-from triage.jobs import learning
+from triage.service import learning
 from triage.text import counted
 
 

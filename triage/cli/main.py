@@ -20,8 +20,10 @@ COMMANDS = {
     },
     "Teach": {"import": "imports", "train": "learning", "eval": "learning"},
     "Look after": {
-        "init": "care", "doctor": "care", "stats": "stats", "export": "care", "backup": "care",
-        "prune": "care", "forget": "care", "move": "care", "graph": "care",
+        name: "stats" if name == "stats" else "maintenance"
+        for name in (
+            "init", "doctor", "stats", "export", "backup", "prune", "forget", "move", "graph",
+        )
     },
 }  # fmt: skip
 

@@ -9,8 +9,8 @@ from triage.cli import common
 from triage.cli.failures import guarded
 from triage.cli.output import console, emit, fail_on, notice, say
 from triage.errors import BadInput
-from triage.jobs import quarantine as job
-from triage.jobs import work
+from triage.service import quarantine as job
+from triage.service import work
 from triage.store.quarantine import Held
 from triage.text import counted
 
@@ -95,7 +95,8 @@ def retry(
         sheet=sheet,
     )
     causes = {item.id: job.retry(app, item, changes) for item in _chosen(app, numbers, everything)}
-    for ticket in work.sweep(app):
+    settling = work.Round(app, acts=False)
+    for ticket in settling.run():
         notice(f"{ticket.id} is {ticket.status}.")
     if json:
         for number, cause in causes.items():
@@ -106,7 +107,7 @@ def retry(
             f"{counted(len(causes), 'record')}."
         )
     fail_on(
-        [*(f"{number}: {cause}" for number, cause in causes.items() if cause), *work.send_mail(app)]
+        [*(f"{number}: {cause}" for number, cause in causes.items() if cause), *settling.problems]
     )
 
 

@@ -5,17 +5,16 @@ from typing import Annotated
 
 import typer
 
-from triage.app import App
 from triage.cli import common
-from triage.cli.common import Json, Limit, open_app
+from triage.cli.common import Json, Limit, open_service
 from triage.cli.output import console, emit, notice, say
+from triage.domain.tickets import Priority, Status
 from triage.errors import BadInput
-from triage.intents import BUILT_IN
-from triage.records import Priority, Status
-from triage.settings_file import suggestion
+from triage.service.api import Service
+from triage.service.views import action_json, overdue_before
+from triage.settings.file import suggestion
 from triage.store.tickets import Selection
 from triage.text import counted
-from triage.views import action_json, overdue_before
 
 _SCREENFUL = 50
 
@@ -24,15 +23,11 @@ PriorityFilter = Annotated[Priority | None, typer.Option(help="Only this priorit
 
 
 def queue_of(
-    app: App, intent: str | None, priority: Priority | None, *, overdue: bool = False
+    service: Service, intent: str | None, priority: Priority | None, *, overdue: bool = False
 ) -> Selection:
-    if (
-        intent is not None
-        and intent not in BUILT_IN
-        and intent not in (own := app.store.learning.labels())
-    ):
-        raise BadInput(f"{intent} is not an intent. {suggestion(intent, [*BUILT_IN, *own])}")
-    before = overdue_before(app.settings.policy) if overdue else None
+    if intent is not None and intent not in (known := service.intents()):
+        raise BadInput(f"{intent} is not an intent. {suggestion(intent, known)}")
+    before = overdue_before(service.settings.policy) if overdue else None
     return Selection(queue=True, intent=intent, priority=priority, waiting_before=before)
 
 
@@ -50,8 +45,8 @@ def pending(
 
     Example: triage pending --priority urgent
     """
-    app = open_app(context)
-    _print(app, queue_of(app, intent, priority, overdue=overdue), limit, json=json)
+    service = open_service(context)
+    _print(service, queue_of(service, intent, priority, overdue=overdue), limit, json=json)
 
 
 def list_(
@@ -72,29 +67,27 @@ def list_(
 
     Example: triage list --search "broken lamp"
     """
-    _print(open_app(context), Selection(status=status, search=search), limit, json=json)
+    _print(open_service(context), Selection(status=status, search=search), limit, json=json)
 
 
-def _print(app: App, selection: Selection, limit: int | None, *, json: bool) -> None:
-    store = app.store
-    limit = _SCREENFUL if limit is None and not json else limit
-    seqs = store.tickets.select(selection, None if limit is None else limit + 1)
-    tickets = store.tickets.each(seqs[:limit])
+def _print(service: Service, selection: Selection, limit: int | None, *, json: bool) -> None:
+    app = service.app
     common.say_if_demo(app)
+    limit = _SCREENFUL if limit is None and not json else limit
     if json:
-        for ticket in tickets:
-            emit(common.as_json(app, ticket))
-    elif not seqs:
+        for ticket in service.tickets(selection, limit):
+            emit(service.as_json(ticket))
+    elif not (tickets := list(service.tickets(selection, (limit or 0) + 1))):
         say("No ticket is waiting." if selection.queue else "No tickets.")
-    elif rows := [(ticket, store.messages.latest(ticket)) for ticket in tickets]:
+    elif rows := [(ticket, service.latest_message(ticket)) for ticket in tickets[:limit]]:
         from triage.cli.render import queue_table, ticket_lines
 
         if selection.queue:
-            console().print(queue_table(rows, app.settings.policy, is_live=not app.demo))
+            console().print(queue_table(rows, service.settings.policy, is_live=not app.demo))
         else:
             say("\n".join(ticket_lines(rows, console().width)))
-        if len(seqs) > len(rows):
-            total = f" of {store.tickets.count(selection):,}" if selection.queue else ""
+        if len(tickets) > len(rows):
+            total = f" of {service.count(selection):,}" if selection.queue else ""
             notice(f"Showing the first {len(rows):,}{total}; --limit N shows more.")
     common.say_if_queued(app)
 
@@ -114,27 +107,20 @@ def show(
 
     Example: triage show ticket-8821
     """
-    app = open_app(context)
-    store = app.store
-    ticket = store.tickets.get(ticket_id)
+    service = open_service(context)
     if raw is not None:
-        _print_raw(store.messages.raw(ticket, raw), f"Message {raw} of {ticket.id}")
+        _print_raw(service.raw_mail(ticket_id, raw), f"Message {raw} of {ticket_id}")
         return
+    ticket = service.ticket(ticket_id)
     if ticket.demo:
-        common.say_if_demo(app)
-    ticket.order = app.books.current_order(ticket)
-    messages, history = store.messages.of(ticket), store.history.of(ticket)
+        common.say_if_demo(service.app)
     if json:
-        more = {
-            "conversation": [vars(message) for message in messages],
-            "history": [vars(event) for event in history],
-            "actions": [action_json(booking) for booking in store.ledger.of(ticket.id)],
-        }
-        emit(common.as_json(app, ticket) | more)
+        emit(service.as_full_json(ticket))
         return
     from triage.cli.render import full_view
 
-    console().print(full_view(ticket, messages, history, app.settings.policy))
+    messages, history = service.messages(ticket), service.history(ticket)
+    console().print(full_view(ticket, messages, history, service.settings.policy))
     if ticket.status == "waiting":
         say(f"\nResume with: {common.resume_line(context, ticket)}")
 
@@ -153,8 +139,8 @@ def actions(context: typer.Context, json: Json = False) -> None:
 
     Example: triage actions --json
     """
-    app = open_app(context)
-    bookings = app.store.ledger.all()
+    service = open_service(context)
+    app, bookings = service.app, service.actions()
     common.say_if_demo(app)
     if json:
         for booking in bookings:

@@ -10,12 +10,14 @@ from rich.table import Table
 from rich.text import Text
 
 from triage import clock
-from triage.money import Money
-from triage.orders import overlap_note
-from triage.records import Event, Message, OrderFacts, Ticket, describe, money_of
+from triage.catalog.actions import describe
+from triage.domain.money import Money
+from triage.domain.orders import OrderFacts, overlap_note
+from triage.domain.plans import money_of
+from triage.domain.tickets import Event, Message, Ticket
+from triage.service.views import is_overdue
 from triage.settings import Policy
 from triage.text import one_line, printable
-from triage.views import is_overdue
 
 _STYLES = {
     "waiting": "yellow", "needs_info": "cyan", "approved": "cyan", "resolved": "green",

@@ -5,15 +5,13 @@ from typing import Annotated
 
 import typer
 
-from triage.app import App
 from triage.cli import common
-from triage.cli.outcome import report
+from triage.cli.outcome import settle_and_show
 from triage.cli.output import notice
+from triage.domain.money import parse_amount
+from triage.domain.tickets import DecisionKind, Request
 from triage.errors import BadInput
-from triage.intents import BUILT_IN
-from triage.jobs import work
-from triage.money import typed_amount
-from triage.records import DecisionKind, Request
+from triage.service.api import Service
 from triage.text import one_line, storable
 
 
@@ -52,22 +50,22 @@ def resume(
         raise BadInput("--amount and --order go with --approve.")
     if order is not None and not order.strip():
         raise BadInput("--order is empty. Give the order's id.")
-    app = common.open_app(context)
+    service = common.open_service(context)
     request = Request(
         kind=kind,
         by=common.reviewer(by),
-        amount=None if amount is None else typed_amount(amount),
+        amount=None if amount is None else parse_amount(amount),
         order=order and storable(order),
         reply=reply and storable(reply),
         note=note and storable(note),
-        intent=None if intent is None else checked_intent(app, intent, notice),
+        intent=None if intent is None else checked_intent(service, intent, notice),
         seen=seen,
     )
-    decided = work.decide(app, ticket_id, request)
-    common.say_if_demo(app)
+    decided = service.decide(ticket_id, request)
+    common.say_if_demo(service.app)
     for line in decided.notices:
         notice(line, style="yellow")
-    report(context, app, work.settle(app, decided.ticket), json=json)
+    settle_and_show(context, service, decided.ticket, json=json)
 
 
 def _kind(flags: dict[DecisionKind, bool], reply: str | None) -> DecisionKind:
@@ -79,11 +77,11 @@ def _kind(flags: dict[DecisionKind, bool], reply: str | None) -> DecisionKind:
     return chosen[0] if chosen else "reply"
 
 
-def checked_intent(app: App, name: str, notify: Callable[[str], None]) -> str:
+def checked_intent(service: Service, name: str, notify: Callable[[str], None]) -> str:
     """A new name starts an intent of the user's own, unless it looks like a slip."""
     from difflib import get_close_matches
 
-    name, known = one_line(name), [*BUILT_IN, *app.store.learning.labels()]
+    name, known = one_line(name), service.intents()
     if not name:
         raise BadInput("The intent is empty. Give its name.")
     if name not in known:

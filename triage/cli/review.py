@@ -10,17 +10,18 @@ from functools import partial
 
 import typer
 
-from triage.app import App
+from triage.catalog.actions import describe
 from triage.cli import common, keyboard, render, screen
 from triage.cli.output import console, notice, say
 from triage.cli.reading import IntentFilter, PriorityFilter, queue_of
 from triage.cli.resume import checked_intent
+from triage.domain.money import Money, parse_amount
+from triage.domain.plans import money_of
+from triage.domain.tickets import PAST_TENSE, DecisionKind, Request, Ticket
 from triage.errors import BadInput, Refused, TriageError
-from triage.intents import BUILT_IN
-from triage.jobs.finisher import Finisher
-from triage.money import Money, typed_amount
 from triage.policy.case import Part
-from triage.records import PAST_TENSE, DecisionKind, Request, Ticket, describe, money_of
+from triage.service.api import Service
+from triage.service.finisher import Finisher
 from triage.store.tickets import Selection
 from triage.text import counted
 
@@ -42,15 +43,16 @@ def review(
         raise BadInput(
             "review needs a terminal. In scripts, use `triage pending` and `triage resume ID`."
         )
-    app = common.open_app(context)
-    queue, name = queue_of(app, intent, priority), common.reviewer(by)
+    service = common.open_service(context)
+    app = service.app
+    queue, name = queue_of(service, intent, priority), common.reviewer(by)
     common.say_if_demo(app)
     if not app.store.tickets.select(queue, 1):
         say("No ticket is waiting.")
         return
     app.replies  # noqa: B018  (a faulty template stops the review before it starts)
     with closing(Finisher(app)) as finisher:
-        session = _Session(app, queue, name, finisher)
+        session = _Session(service, queue, name, finisher)
         with session.console.screen(hide_cursor=False):
             session.run()
     for line in [*session.news, *finisher.news()]:
@@ -64,8 +66,9 @@ def review(
 
 
 class _Session:
-    def __init__(self, app: App, queue: Selection, by: str, finisher: Finisher) -> None:
-        self._app, self._queue, self._by, self._finisher = app, queue, by, finisher
+    def __init__(self, service: Service, queue: Selection, by: str, finisher: Finisher) -> None:
+        self._service, self._app = service, service.app
+        self._queue, self._by, self._finisher = queue, by, finisher
         self._skipped: set[int] = set()
         self._has_quit = False
         self._decided_at = 0.0
@@ -142,22 +145,21 @@ class _Session:
         reply, proposal = ticket.draft, "none: answer with e or w, or refund with m"
         try:
             if self._can_carry_out:
-                action, order = app.desk.preview(ticket, request)
+                action, order = self._service.decider.preview(ticket, request)
                 ticket.order, proposal = (
                     order or ticket.order,
                     describe(action) if action else "send the reply",
                 )
                 if action:
-                    provider = None if ticket.demo else app.provider
-                    confirmed = bool(provider and provider.can(action["action"]))
+                    confirmed = bool(self._service.decider.provider_for(ticket, action))
                     part: Part = {"kind": "approved", "action": action, "confirmed": confirmed}
                     reply = app.replies.reply(ticket, [part], automatic=False)
                     self._shown_amount = money_of(action)
             else:
-                ticket.order = app.books.current_order(ticket)
+                ticket.order = app.orders.current_order(ticket)
                 proposal = "send the reply" if request.reply else proposal
         except TriageError as error:
-            ticket.order, proposal = app.books.current_order(ticket), f"can't be approved: {error}"
+            ticket.order, proposal = app.orders.current_order(ticket), f"can't be approved: {error}"
         if request.order:
             ticket.candidates = []
         self._reply = request.reply or reply
@@ -181,7 +183,7 @@ class _Session:
         request = replace(self._request, kind=kind, reply=reply)
         if kind != "approve":
             request = replace(request, amount=None, order=None)
-        decided = self._app.desk.decide(self._ticket.id, request)
+        decided = self._service.decider.decide(self._ticket.id, request)
         if decided.is_repeat:
             raise Refused(decided.notices[0])
         self._finisher.finish(self._ticket.seq)
@@ -202,15 +204,15 @@ class _Session:
         if (self._ticket.order or self._request.order) and (
             typed := keyboard.ask("Amount to refund")
         ):
-            request = replace(self._request, amount=typed_amount(typed))
-            self._app.desk.preview(self._ticket, request)
+            request = replace(self._request, amount=parse_amount(typed))
+            self._service.decider.preview(self._ticket, request)
             self._request = request
             self._warn_of_edit()
 
     def _change_order(self) -> None:
         if typed := keyboard.ask("Order id"):
             request = replace(self._request, order=typed, amount=None)
-            self._ticket.order = self._app.desk.order_for(self._ticket, request)
+            self._ticket.order = self._service.decider.order_for(self._ticket, request)
             self._request = request
             self._warn_of_edit()
 
@@ -236,12 +238,10 @@ class _Session:
             self._decide("reply", reply)
 
     def _correct(self) -> None:
-        self.console.print(
-            render.text(", ".join(sorted({*BUILT_IN, *self._app.store.learning.labels()})), "dim")
-        )
+        self.console.print(render.text(", ".join(sorted(self._service.intents())), "dim"))
         if typed := keyboard.ask("Intent"):
-            intent = checked_intent(self._app, typed, self.news.append)
-            self._ticket = self._app.desk.correct(self._ticket, intent, self._by)
+            intent = checked_intent(self._service, typed, self.news.append)
+            self._ticket = self._service.decider.correct(self._ticket, intent, self._by)
             self._request = replace(self._request, version=self._ticket.version)
 
     def _view(self) -> None:

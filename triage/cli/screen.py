@@ -11,7 +11,7 @@ from rich.text import Text
 
 from triage.cli import render
 from triage.cli.keyboard import key_after
-from triage.records import Message, Ticket
+from triage.domain.tickets import Message, Ticket
 from triage.settings import Policy
 
 Lines = list[list[Segment]]

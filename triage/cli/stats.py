@@ -15,8 +15,8 @@ from triage.cli import common
 from triage.cli.output import console, emit
 from triage.cli.render import duration, fields, text
 from triage.errors import BadInput
+from triage.service.views import overdue_before
 from triage.store.figures import figures
-from triage.views import overdue_before
 
 _BAR = 40
 _DAYS_DRAWN = 14

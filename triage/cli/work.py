@@ -10,13 +10,13 @@ import typer
 
 from triage.app import App
 from triage.cli import common
-from triage.cli.common import Json, open_app
+from triage.cli.common import Json, open_app, open_service
 from triage.cli.output import console, emit, fail_on, notice, progress, say
+from triage.domain.tickets import Message, Ticket
 from triage.errors import BadInput
-from triage.records import Message, Ticket
+from triage.service.views import ticket_json
 from triage.store.store import Store
 from triage.text import counted, one_line
-from triage.views import ticket_json
 
 _ROWS_IN_A_TABLE = 200
 
@@ -39,20 +39,18 @@ def run(
 
     Example: triage run "refund please" --id ticket-8821
     """
-    from triage.cli.outcome import report
-    from triage.jobs import work
-    from triage.jobs.typed import submit_typed
+    from triage.cli.outcome import settle_and_show
 
-    app = open_app(context)
-    submitted = submit_typed(app, sys.stdin.buffer if text == "-" else text, ticket_id, sender)
-    common.say_if_demo(app)
+    service = open_service(context)
+    submitted = service.submit_text(sys.stdin.buffer if text == "-" else text, ticket_id, sender)
+    common.say_if_demo(service.app)
     if submitted.outcome == "duplicate":
         notice(f"{submitted.ticket.id} already has this message. Nothing was changed.")
 
     def show_step(node: str, detail: str) -> None:
         notice(f"  {node:<13}{'paused' if node == 'human_review' else one_line(detail, 64)}")
 
-    report(context, app, work.settle(app, submitted.ticket, show_step), json=json)
+    settle_and_show(context, service, submitted.ticket, show_step, json=json)
 
 
 def batch(
@@ -74,11 +72,10 @@ def batch(
 
     Running it again adds only what is new. Example: triage batch tickets/
     """
-    from triage.jobs.batch import Batch
-
-    app = open_app(context)
+    service = open_service(context)
+    app = service.app
     reading = common.reading_from(mapping, prefix, date_order=dates, encoding=encoding, sheet=sheet)
-    job = Batch(app, reading, trial=dry_run)
+    job = service.batch(reading, trial=dry_run)
     with progress() as bars:
         bar = bars.add_task("Reading", total=None)
         job.read(paths, lambda count: bars.advance(bar, count))
@@ -138,15 +135,12 @@ def sync(context: typer.Context, json: Json = False) -> None:
 
     Example, in a crontab: `*/5 * * * * triage sync`
     """
-    from triage.jobs.sync import Sync
-
-    app = open_app(context)
-    job = Sync(app)
-    job.run()
-    if job.changed:
+    service = open_service(context)
+    app, report = service.app, service.sync()
+    if report.tickets:
         common.say_if_demo(app)
-    _print_tickets(app, app.store, app.store.tickets.each(list(job.changed)), json=json)
-    fail_on(job.problems)
+    _print_tickets(app, app.store, report.tickets, json=json)
+    fail_on(report.problems)
 
 
 def worker(context: typer.Context) -> None:
@@ -154,7 +148,7 @@ def worker(context: typer.Context) -> None:
 
     Example: TRIAGE_DATABASE=postgresql://triage@db/triage triage worker
     """
-    from triage.jobs.work import serve
+    from triage.service.work import serve
 
     app = open_app(context)
     common.say_if_demo(app)

@@ -7,8 +7,9 @@ import re
 import subprocess
 from urllib.parse import quote, quote_plus, unquote
 
+from triage.connectors.mail import Imap, Smtp
 from triage.errors import BadInput, ServiceDown
-from triage.settings import Imap, Smtp, secret
+from triage.settings import secret
 from triage.text import one_line
 
 _LONGEST_CAUSE = 300

@@ -11,7 +11,7 @@ from triage.errors import ServiceDown
 T = TypeVar("T")
 
 
-class Lane:
+class CallThread:
     """One thread that runs calls in turn. Unlike an executor's, it can't hold up the exit."""
 
     def __init__(self, service: str, timeout: float) -> None:
@@ -44,11 +44,11 @@ class Lane:
 
 def within(service: str, timeout: float, call: Callable[[], T]) -> T:
     """A call that runs late is left to end by itself."""
-    lane = Lane(service, timeout)
+    thread = CallThread(service, timeout)
     try:
-        return lane.run(call)
+        return thread.run(call)
     finally:
-        lane.close()
+        thread.close()
 
 
 def too_slow(service: str, timeout: float) -> ServiceDown:

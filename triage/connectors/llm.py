@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from time import monotonic
 from typing import Any
 
-from triage.addresses import check_url
 from triage.connectors.breaker import Breaker
 from triage.connectors.credentials import Credentials
 from triage.connectors.deadline import within
 from triage.connectors.draft_check import fault
 from triage.connectors.web import Answer, Web, refuse_exposed_secret
+from triage.domain.addresses import check_url
 from triage.errors import ServiceDown, ServiceError
 from triage.models import Wording
 from triage.settings import Llm

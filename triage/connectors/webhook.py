@@ -4,9 +4,9 @@ import html
 import json
 import re
 
-from triage.addresses import check_url
 from triage.connectors.credentials import Credentials
 from triage.connectors.web import Web, is_exposed
+from triage.domain.addresses import check_url
 from triage.errors import BadInput, PermanentFailure, ServiceDown, ServiceError
 from triage.text import printable
 

@@ -8,9 +8,10 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Send
 
+from triage.domain.understanding import Understanding
 from triage.graph.state import Tools
 from triage.models import Passage
-from triage.policy.case import Answers, Judged
+from triage.policy.case import Answers
 
 _MOST_QUESTIONS = 20  # the rest count as unanswered
 
@@ -18,7 +19,7 @@ Update = dict[str, Any]
 
 
 class Questions(TypedDict):
-    judged: Judged
+    understanding: Understanding
 
 
 class Answered(TypedDict):
@@ -47,7 +48,8 @@ class _Nodes:
 
     def split(self, state: Answering) -> Update:
         library = self._tools.library()
-        texts = [text for intent, text in state["judged"]["asks"] if intent == "general_question"]
+        asks = state["understanding"]["asks"]
+        texts = [ask["text"] for ask in asks if ask["intent"] == "general_question"]
         if library is None:
             return {"questions": texts, "lookups": []}
         questions = list(dict.fromkeys(part for text in texts for part in library.split(text)))

@@ -6,7 +6,7 @@ from langgraph.graph.state import CompiledStateGraph
 
 from triage.graph.answering import answering_graph
 from triage.graph.nodes import Nodes
-from triage.graph.state import Input, Output, State, Tools
+from triage.graph.state import FollowUp, Input, Output, State, Tools
 
 Graph = CompiledStateGraph[State, None, Input, Output]
 
@@ -17,15 +17,28 @@ def build_graph(tools: Tools, saver: BaseCheckpointSaver[str] | None) -> Graph:
     graph.add_node("classify", nodes.classify)
     graph.add_node("fetch", nodes.fetch)
     graph.add_node("answer", answering_graph(tools))
+    graph.add_node("assess", nodes.assess)
+    graph.add_node("draft", nodes.draft)
     graph.add_node("human_review", nodes.human_review)
     graph.add_node("respond", nodes.respond)
     graph.add_edge(START, "classify")
     graph.add_edge("classify", "fetch")
     graph.add_conditional_edges("fetch", nodes.after_fetch)
-    graph.add_conditional_edges("answer", nodes.by_risk)
+    graph.add_edge("answer", "assess")
+    graph.add_conditional_edges("assess", nodes.after_assess)
+    graph.add_edge("draft", "human_review")
     graph.add_edge("human_review", "respond")
     graph.add_edge("respond", END)
     return graph.compile(checkpointer=saver)
+
+
+def follow_up_graph(tools: Tools) -> CompiledStateGraph[FollowUp, None, FollowUp, FollowUp]:
+    """A graph of its own, because new input on a paused thread would discard its review."""
+    nodes = Nodes(tools)
+    graph = StateGraph(FollowUp)
+    graph.add_sequence([nodes.read_follow_up, nodes.rank_follow_up])
+    graph.add_edge(START, "read_follow_up")
+    return graph.compile(checkpointer=False)
 
 
 def as_mermaid(tools: Tools) -> str:

@@ -102,6 +102,13 @@ class Checkpoints(Saver):
             for write in writes:
                 write(self._stored())
 
+    def paused_on(self, thread: str) -> Any:
+        """The value that the thread's interrupt showed the reviewer."""
+        self.starts_afresh = False
+        latest = self.get_tuple(thread_config(thread))
+        writes = latest.pending_writes or () if latest else ()
+        return next(value[0].value for _, channel, value in writes if channel == PAUSE)
+
     def has(self, thread: str) -> bool:
         return bool(
             self._db.one("SELECT 1 FROM checkpoints WHERE thread_id = ? LIMIT 1", (thread,))

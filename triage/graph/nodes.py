@@ -4,30 +4,29 @@ from typing import Any, Literal
 
 from langgraph.types import interrupt
 
+from triage.catalog.intents import intent_named
+from triage.domain.tickets import Ticket
+from triage.domain.understanding import Understanding
 from triage.errors import TriageError
-from triage.graph.state import State, Tools
-from triage.models import Judgement
+from triage.graph.state import FollowUp, State, Tools
 from triage.policy import mentions
-from triage.policy.assess import NEEDS_NO_ACCOUNT, assess
-from triage.policy.case import Account, Case, Judged, Part
+from triage.policy.assess import assess
+from triage.policy.case import Account, Case, Part, risky_intents, routine_asks
+from triage.policy.priority import priority
 
 FETCH_TRIES = 3
 _DECISIONS = {"properties": {"decision": {"enum": ["approve", "reject", "reply", "close"]}}}
 _SIGNATURE_WORDS = 3
+_LONGEST_PROMPT = 4000  # characters
 
 Update = dict[str, Any]
 
 
-def judged_from(judgement: Judgement) -> Judged:
+def _unread(intent: str) -> Understanding:
     return {
-        "intent": judgement.intent,
-        "confidence": round(judgement.confidence, 4),
-        "model": judgement.model,
-        "reasons": list(judgement.reasons),
-        "risks": list(judgement.risks),
-        "asks": [[ask.intent, ask.text] for ask in judgement.asks],
-        "upset": judgement.upset,
-    }
+        "intent": intent, "confidence": None, "model": None, "language": None, "asks": [],
+        "details": [], "reasons": [], "urgent": False, "upset": False, "spam": False,
+    }  # fmt: skip
 
 
 class Nodes:
@@ -37,34 +36,35 @@ class Nodes:
     def classify(self, state: State) -> Update:
         case = state["case"]
         if case["handover"]:
-            unjudged = judged_from(Judgement(case["handover"], 0, ""))
-            return {"judged": unjudged | {"confidence": None, "model": None}}
+            return {"understanding": _unread(case["handover"])}
         request, *answers = case["texts"]
         text = "\n\n".join([request, *filter(self._says_more, answers)])
-        return {"judged": judged_from(self._tools.judge().judge(text, case["subject"]))}
+        return {"understanding": self._tools.reader().read(text, case["subject"])}
 
     def _says_more(self, answer: str) -> bool:
         """Whether an answer to "which order?" holds anything but the order."""
         words = mentions.words_beside_order(answer)
         if words is None or words > _SIGNATURE_WORDS:
             return True
-        return bool(words and self._tools.judge().judge(answer).risks)
+        return bool(words and risky_intents(self._tools.reader().read(answer)))
 
     def fetch(self, state: State) -> Update:
-        case, judged = state["case"], state["judged"]
-        intents = {intent for intent, _ in judged["asks"]}
-        if judged["reasons"] or case["handover"]:
-            intents.add(judged["intent"])
-        intents -= set(NEEDS_NO_ACCOUNT)
+        case, understanding = state["case"], state["understanding"]
+        intents = {ask["intent"] for ask in routine_asks(understanding)}
+        if understanding["reasons"] or case["handover"]:
+            intents.add(understanding["intent"])
+        intents = {intent for intent in intents if intent_named(intent).needs_account}
         if case["sender"] is None or not intents:
             return {}
         try:
-            account = self._account(case["sender"], sorted(intents), case, judged)
+            account = self._account(case["sender"], sorted(intents), case, understanding)
         except TriageError as error:
             return {"fetch_error": str(error), "fetch_tries": state.get("fetch_tries", 0) + 1}
         return {"account": account} | ({"fetch_error": None} if "fetch_error" in state else {})
 
-    def _account(self, sender: str, intents: list[str], case: Case, judged: Judged) -> Account:
+    def _account(
+        self, sender: str, intents: list[str], case: Case, understanding: Understanding
+    ) -> Account:
         about_orders = [intent for intent in intents if intent != "account_lookup"]
         orders = self._tools.orders(sender) if about_orders else []
         customer = self._tools.customer(sender) if "account_lookup" in intents else None
@@ -72,7 +72,9 @@ class Nodes:
         request, *answers = case["texts"]
 
         def texts(intent: str) -> list[str]:
-            own_words = " ".join(text for asked, text in judged["asks"] if asked == intent)
+            own_words = " ".join(
+                ask["text"] for ask in understanding["asks"] if ask["intent"] == intent
+            )
             # With one kind of request, every order in the message is meant.
             specific = [own_words] if own_words and len(about_orders) > 1 else []
             return [*reversed(answers), *specific, request, case["subject"]]
@@ -87,24 +89,48 @@ class Nodes:
             },
         }
 
-    def after_fetch(self, state: State) -> Literal["fetch", "answer", "human_review", "respond"]:
+    def after_fetch(self, state: State) -> Literal["fetch", "answer", "assess"]:
         if state.get("fetch_error") and state["fetch_tries"] < FETCH_TRIES:
             return "fetch"
-        if any(intent == "general_question" for intent, _ in state["judged"]["asks"]):
-            return "answer"
-        return self.by_risk(state)
+        asked = {ask["intent"] for ask in state["understanding"]["asks"]}
+        return "answer" if "general_question" in asked else "assess"
 
-    def by_risk(self, state: State) -> Literal["human_review", "respond"]:
-        return "human_review" if assess(state, self._tools.policy)["reasons"] else "respond"
+    def assess(self, state: State) -> Update:
+        return {"assessment": assess(state, self._tools.policy)}
+
+    def after_assess(self, state: State) -> Literal["draft", "human_review", "respond"]:
+        assessment = state["assessment"]
+        if not assessment["reasons"]:
+            return "respond"
+        can_draft = self._tools.writer and not assessment["plan"] and not state["case"]["handover"]
+        return "draft" if can_draft else "human_review"
+
+    def draft(self, state: State) -> Update:
+        """Has the language model suggest a reply, from what is known and the nearest articles."""
+        case, assessment, tools = state["case"], state["assessment"], self._tools
+        text, library = case["texts"][0][:_LONGEST_PROMPT], tools.library()
+        name = (state["account"]["name"] if "account" in state else None) or case["name"]
+        addressee = Ticket(case["ticket"], case["sender"], case["at"], name=name)
+        sources = [tools.body(addressee, assessment["parts"])]
+        sources += [passage.text for passage in library.search(text)[:2]] if library else []
+        if order := assessment["order"]:
+            sources.append(tools.body(addressee, [{"kind": "order_status", "order": order}]))
+        if not tools.writer or not any(sources):
+            return {}
+        wording = tools.writer.word(text, list(filter(None, sources)))
+        return {"suggestion": {"text": wording.text, "tokens": wording.tokens}}
 
     def human_review(self, state: State) -> Update:
-        return {"verdict": interrupt(assess(state, self._tools.policy), response_schema=_DECISIONS)}
+        # A thread paused in format 1 has no assessment. Resuming it needs none.
+        return {"verdict": interrupt(state.get("assessment"), response_schema=_DECISIONS)}
 
     def respond(self, state: State) -> Update:
         verdict = state.get("verdict")
         parts: list[Part] = []
-        if verdict is None or (verdict["decision"] == "approve" and verdict["action"] is None):
-            parts = assess(state, self._tools.policy)["parts"]
+        if verdict is None:
+            parts = state["assessment"]["parts"]
+        elif verdict["decision"] == "approve" and verdict["action"] is None:
+            parts = verdict["draft"]
         elif verdict["action"] is not None:
             parts = [
                 {"kind": "approved", "action": verdict["action"], "confirmed": verdict["confirmed"]}
@@ -112,3 +138,10 @@ class Nodes:
         elif verdict["decision"] == "reject":
             parts = [{"kind": "declined", "order_id": verdict["order"]}]
         return {"parts": parts}
+
+    def read_follow_up(self, state: FollowUp) -> Update:
+        return {"understanding": self._tools.reader().read(state["text"])}
+
+    def rank_follow_up(self, state: FollowUp) -> Update:
+        understanding, policy = state["understanding"], self._tools.policy
+        return {"priority": priority(understanding, state["plan"], state["contacts"], policy)}

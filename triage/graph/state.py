@@ -4,10 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NotRequired, TypedDict
 
+from triage.domain.orders import OrderFacts
+from triage.domain.plans import Plan
+from triage.domain.ports import Library, Reader, Writer
+from triage.domain.tickets import Priority, Ticket
+from triage.domain.understanding import Understanding
 from triage.models import Customer
-from triage.policy.case import Case, Findings, Part, Verdict
-from triage.ports import Judge, Library, Writer
-from triage.records import OrderFacts
+from triage.policy.case import Assessment, Case, Findings, Part, Verdict
 from triage.settings import Policy
 
 
@@ -19,8 +22,27 @@ class Output(TypedDict):
     parts: list[Part]
 
 
+class Suggestion(TypedDict):
+    """A language model's draft. It is never proposed: a person has to send it."""
+
+    text: str | None
+    tokens: int
+
+
+class FollowUp(TypedDict):
+    """A further message on a waiting ticket. It is never checkpointed."""
+
+    text: str
+    plan: Plan | None
+    contacts: int
+    understanding: NotRequired[Understanding]
+    priority: NotRequired[Priority]
+
+
 class State(Findings):
     fetch_tries: NotRequired[int]
+    assessment: NotRequired[Assessment]
+    suggestion: NotRequired[Suggestion]
     verdict: NotRequired[Verdict]
     parts: NotRequired[list[Part]]
 
@@ -30,8 +52,9 @@ class Tools:
     """The models are asked for when needed, so that resuming a ticket loads none of them."""
 
     policy: Policy
-    judge: Callable[[], Judge]
+    reader: Callable[[], Reader]
     library: Callable[[], Library | None]
     orders: Callable[[str], Sequence[OrderFacts]]
     customer: Callable[[str], Customer | None]
+    body: Callable[[Ticket, Sequence[Part]], str]  # words the parts of a reply
     writer: Writer | None = None

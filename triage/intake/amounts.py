@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 
+from triage.domain.money import decimals
 from triage.errors import BadInput
 from triage.intake.options import DecimalMark
-from triage.money import decimals
 
 _DOLLARS = "USD CAD AUD NZD SGD HKD MXN TWD ARS CLP COP BRL"
 # The currencies that each sign may mean. A sign with several needs the row or the shop to say.

@@ -3,7 +3,7 @@
 import re
 from email.message import Message
 
-from triage.addresses import bare_address
+from triage.domain.addresses import bare_address
 from triage.errors import BadInput
 from triage.intake import charsets, mime
 from triage.intake.origin import has_null_sender

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from triage.intake import limits
 from triage.intake.columns import Schema
 from triage.intake.header import Header, find_header, is_blank
-from triage.intake.source import HEAD_BYTES, Broken, Source
+from triage.intake.source import HEAD_BYTES, Broken, InputFile
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -20,7 +20,9 @@ _NOT_DATA = re.compile(r"```\w*\s*|\x1a\s*|sep=.\s*")  # a code fence, DOS's end
 _SPLIT_NUMBER = re.compile(r"(?:^|,)\d+,\d{2,3}(?:\.\d+)?,")
 
 
-def csv_records(source: Source, schema: Schema) -> Iterator[tuple[int, dict[str, object]] | Broken]:
+def csv_records(
+    source: InputFile, schema: Schema
+) -> Iterator[tuple[int, dict[str, object]] | Broken]:
     _, separator, skipped, names = find_layout(source, schema)
     if not names:
         return
@@ -45,7 +47,7 @@ def csv_records(source: Source, schema: Schema) -> Iterator[tuple[int, dict[str,
                 yield start, record
 
 
-def find_layout(source: Source, schema: Schema) -> tuple[int, str, int, list[str]]:
+def find_layout(source: InputFile, schema: Schema) -> tuple[int, str, int, list[str]]:
     """How many fields the header names, the separator, the header's last line, and its names."""
     head, size = [], 0
     for line in source.lines(HEAD_BYTES):
@@ -69,7 +71,7 @@ def find_layout(source: Source, schema: Schema) -> tuple[int, str, int, list[str
 class _Lines:
     """Feeds the CSV parser, keeps the lines of the record at hand, and can take some back."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: InputFile) -> None:
         self._lines = source.lines(limits.RECORD_CHARS + 1)
         self._returned: deque[str] = deque()
         self._number = self._size = 0
@@ -113,7 +115,7 @@ def _reader(lines: Iterator[str], separator: str, *, strict: bool = False) -> "R
 
 
 def _fault(
-    lines: _Lines, start: int, cells: list[str], separator: str, header: Header, source: Source
+    lines: _Lines, start: int, cells: list[str], separator: str, header: Header, source: InputFile
 ) -> Broken | None:
     taken = lines.taken
     ended = taken[-1].endswith("\n")

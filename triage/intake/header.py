@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from triage.intake import columns
 from triage.intake.columns import Schema
-from triage.intake.source import Source
+from triage.intake.source import InputFile
 from triage.text import one_line
 
 Cells = Sequence[object]
@@ -38,7 +38,7 @@ def find_header(
     return best
 
 
-def require_fields(source: Source, schema: Schema, names: Sequence[str]) -> None:
+def require_fields(source: InputFile, schema: Schema, names: Sequence[str]) -> None:
     found = columns.match(schema, names, source.options.mapping)
     if not (missing := schema.missing(found)):
         return
@@ -57,7 +57,7 @@ def _listed(names: Sequence[str]) -> str:
 
 
 class Header:
-    def __init__(self, source: Source, schema: Schema, cells: Cells) -> None:
+    def __init__(self, source: InputFile, schema: Schema, cells: Cells) -> None:
         self._written = names = names_of(cells)
         self.width = max((at + 1 for at, name in enumerate(names) if name), default=0)
         self._unique: dict[str, None] = {}

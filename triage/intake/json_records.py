@@ -7,7 +7,7 @@ from typing import Any
 
 from triage.intake import columns, limits
 from triage.intake.columns import Schema
-from triage.intake.source import HEAD_BYTES, Broken, Source
+from triage.intake.source import HEAD_BYTES, Broken, InputFile
 
 _LISTS = ("data", "results", "records", "rows", "value")
 _STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+'
@@ -20,7 +20,7 @@ _TOO_LONG = f"The record is over {limits.RECORD_CHARS:,} characters."
 Record = tuple[int, dict[str, object]]
 
 
-def json_records(source: Source, schema: Schema) -> Iterator[Record | Broken]:
+def json_records(source: InputFile, schema: Schema) -> Iterator[Record | Broken]:
     pieces = _lines(source) if _is_json_lines(source) else _document(source, schema, schema.noun)
     users: dict[str, Any] | None = None
     for piece in pieces:
@@ -45,7 +45,7 @@ def looks_like_json(head: str) -> bool:
     return bool(re.match(r'\s*(```\w*\s*)?(\[\s*)?\{\s*"', head))
 
 
-def _is_json_lines(source: Source) -> bool:
+def _is_json_lines(source: InputFile) -> bool:
     lines = [line.rstrip() for line in source.head_text.split("\n")]
     lines = [line for line in lines if not _FILLER.fullmatch(line)][:10]
     if not lines or lines[0].endswith(("[", "{")):
@@ -55,7 +55,7 @@ def _is_json_lines(source: Source) -> bool:
     return not lines[0].endswith(",") and any(line.startswith("{") for line in lines[1:])
 
 
-def _lines(source: Source) -> Iterator[tuple[int, str, bool] | Broken]:
+def _lines(source: InputFile) -> Iterator[tuple[int, str, bool] | Broken]:
     lines = source.lines(limits.RECORD_CHARS + 1)
     for number, line in enumerate(lines, 1):
         if len(line) > limits.RECORD_CHARS:
@@ -66,7 +66,7 @@ def _lines(source: Source) -> Iterator[tuple[int, str, bool] | Broken]:
             yield number, line.strip().removesuffix(","), not line.endswith("\n")
 
 
-def _document(source: Source, schema: Schema, noun: str) -> Iterator[tuple[int, str, bool]]:
+def _document(source: InputFile, schema: Schema, noun: str) -> Iterator[tuple[int, str, bool]]:
     """The text of each record. They are parsed one by one, so that a bad one spoils no other."""
     cursor = _Cursor(source)
     lists = (noun, *_LISTS) if noun == schema.noun else (noun,)
@@ -97,12 +97,12 @@ def _document(source: Source, schema: Schema, noun: str) -> Iterator[tuple[int, 
             yield line, "{" + body + "}" * closed, not closed
 
 
-def _is_record(keys: list[str], source: Source, schema: Schema) -> bool:
+def _is_record(keys: list[str], source: InputFile, schema: Schema) -> bool:
     found = columns.match(schema, keys, source.options.mapping)
     return not schema.missing(found) or "id" in keys
 
 
-def _users(source: Source, schema: Schema) -> dict[str, Any]:
+def _users(source: InputFile, schema: Schema) -> dict[str, Any]:
     """Zendesk's API lists the requesters beside the tickets."""
     users = {}
     if not _is_json_lines(source):
@@ -131,7 +131,7 @@ def _parse(text: str) -> Any:
             raise ValueError(f"The record is not valid JSON: {error.msg.lower()}.") from None
 
 
-def _unwrap(value: Any, source: Source, schema: Schema) -> list[dict[str, object]]:
+def _unwrap(value: Any, source: InputFile, schema: Schema) -> list[dict[str, object]]:
     """Takes off a wrapping such as {"ticket": {…}} or {"inbox": […]}."""
     if not (records := _objects(value)):
         raise ValueError('The record is not a JSON object such as {"text": "…"}.')
@@ -159,7 +159,7 @@ def _objects(value: Any) -> list[dict[str, object]]:
 class _Cursor:
     """Walks JSON text without parsing it, holding little more than one value."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: InputFile) -> None:
         self._source = source
         self._pieces = source.lines(HEAD_BYTES)
         self._text, self._at = "", 0

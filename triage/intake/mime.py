@@ -12,7 +12,7 @@ from email.policy import Compat32
 from email.utils import getaddresses
 from typing import Any
 
-from triage.addresses import bare_address
+from triage.domain.addresses import bare_address
 from triage.errors import BadInput
 from triage.intake import charsets, limits
 from triage.intake.rows import tidy

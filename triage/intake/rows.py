@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from triage.addresses import bare_address
+from triage.domain.addresses import bare_address
 from triage.errors import BadInput
 from triage.intake import columns, limits
 from triage.intake.columns import Schema

@@ -12,6 +12,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import TypeVar
 
+from triage.domain.money import Money, decimals
 from triage.errors import BadInput, ServiceError
 from triage.intake import amounts
 from triage.intake.columns import CUSTOMERS, ORDERS, Schema
@@ -20,7 +21,6 @@ from triage.intake.rows import Row, tidy
 from triage.intake.source import open_source
 from triage.intake.table import Conventions, read_table
 from triage.models import Customer, Order, Unreadable
-from triage.money import Money, decimals
 
 T = TypeVar("T")
 

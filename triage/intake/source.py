@@ -37,7 +37,7 @@ class Broken:
 
 
 @dataclass
-class Source:
+class InputFile:
     path: Path
     options: ReadOptions
     file: IO[bytes]
@@ -141,7 +141,7 @@ class _Window(io.RawIOBase):
 
 
 @contextmanager
-def open_source(path: Path, options: ReadOptions) -> Iterator[Source]:
+def open_source(path: Path, options: ReadOptions) -> Iterator[InputFile]:
     try:
         with ExitStack() as stack:
             file = sys.stdin.buffer if path == STDIN else stack.enter_context(path.open("rb"))
@@ -150,7 +150,7 @@ def open_source(path: Path, options: ReadOptions) -> Iterator[Source]:
             else:  # a pipe can be read only once
                 copy = stack.enter_context(tempfile.TemporaryFile())
                 shutil.copyfileobj(file, copy)
-                yield Source(path, options, copy, copy.tell())
+                yield InputFile(path, options, copy, copy.tell())
     except OSError as error:
         raise BadInput(f"{_name(path)} can't be read: {error.strerror or error}.") from None
 
@@ -159,7 +159,7 @@ def _name(path: Path) -> str:
     return storable(str(path))
 
 
-def _settled(path: Path, options: ReadOptions, file: IO[bytes]) -> Source:
+def _settled(path: Path, options: ReadOptions, file: IO[bytes]) -> InputFile:
     before = os.fstat(file.fileno())
     age = time.time() - before.st_mtime
     # The wait counts from the file's last change, so one wait serves all files finished by then.
@@ -169,7 +169,7 @@ def _settled(path: Path, options: ReadOptions, file: IO[bytes]) -> Source:
     held_open = fresh and _has_writer(file)
     after = os.fstat(file.fileno())  # last, in case the writer finished just now
     changed = (before.st_size, before.st_mtime_ns) != (after.st_size, after.st_mtime_ns)
-    return Source(path, options, file, after.st_size, changed or held_open, changed or fresh)
+    return InputFile(path, options, file, after.st_size, changed or held_open, changed or fresh)
 
 
 def _has_writer(file: IO[bytes]) -> bool:

@@ -13,7 +13,7 @@ from triage.intake.header import require_fields
 from triage.intake.json_records import json_records, looks_like_json
 from triage.intake.options import DateOrder, DecimalMark, ReadOptions
 from triage.intake.rows import Row
-from triage.intake.source import Broken, Source
+from triage.intake.source import Broken, InputFile
 from triage.models import Unreadable
 from triage.text import storable
 
@@ -79,7 +79,7 @@ class Conventions:
 
 
 def read_table(
-    source: Source, schema: Schema, convert: Callable[[Row, Conventions], Iterable[T]]
+    source: InputFile, schema: Schema, convert: Callable[[Row, Conventions], Iterable[T]]
 ) -> Iterator[T | Unreadable]:
     """What `convert` makes of each row. A row that it refuses comes out as Unreadable."""
     conventions = Conventions(source.options, lambda: _rows(source, schema))
@@ -100,7 +100,7 @@ def read_table(
         raise doubt
 
 
-def _rows(source: Source, schema: Schema) -> Iterator[Row | Unreadable]:
+def _rows(source: InputFile, schema: Schema) -> Iterator[Row | Unreadable]:
     for record in _records(source, schema):
         if not isinstance(record, Broken):
             yield Row.of(record[1], schema, source.options.mapping, source.name, record[0])
@@ -111,7 +111,7 @@ def _rows(source: Source, schema: Schema) -> Iterator[Row | Unreadable]:
             yield Unreadable(source.name, record.line, storable(record.cause), raw)
 
 
-def _records(source: Source, schema: Schema) -> Records:
+def _records(source: InputFile, schema: Schema) -> Records:
     ending = source.path.suffix.lower()
     if not source.size:
         return iter(())
@@ -126,14 +126,14 @@ def _records(source: Source, schema: Schema) -> Records:
     return csv_records(source, schema)
 
 
-def is_binary(source: Source) -> bool:
+def is_binary(source: InputFile) -> bool:
     head = source.head_text[:2000]
     controls = sum(char < " " and char not in "\x00\t\n\f\x1b" for char in head)
     signed = source.head.startswith((b"%PDF-", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"\x89PNG"))
     return signed or controls > 2 + len(head) / 50 or head.count("\x00") > 2 + len(head) / 2
 
 
-def _with_fields(records: Records, source: Source, schema: Schema) -> Records:
+def _with_fields(records: Records, source: InputFile, schema: Schema) -> Records:
     """JSON has no header, so a file whose first records all lack a field is refused as a whole."""
     first, names = [], dict[str, None]()
     for record in islice(records, limits.HEADER_ROWS):

@@ -16,7 +16,7 @@ from triage.intake.json_records import looks_like_json
 from triage.intake.mbox import is_mbox, split_mbox
 from triage.intake.options import ReadOptions
 from triage.intake.rows import Row
-from triage.intake.source import Source, open_source
+from triage.intake.source import InputFile, open_source
 from triage.intake.table import Conventions
 from triage.intake.ticket_rows import messages_in
 from triage.models import Incoming, Unreadable
@@ -105,7 +105,7 @@ def _from_row(row: Row, options: ReadOptions) -> Iterator[Located | Unreadable]:
 
 
 def _mail_in(
-    source: Source, line: int | None, raw: bytes, is_last: bool
+    source: InputFile, line: int | None, raw: bytes, is_last: bool
 ) -> Iterator[Located | Unreadable]:
     record, cut_off = _mail(source.name, line, raw, source.options)
     if is_last and (source.writing or (source.fresh and cut_off)):
@@ -134,7 +134,7 @@ def _mail(
     return Located(message, file, line), in_headers or mime.is_cut_off(mail)
 
 
-def _looks_like_mail(source: Source) -> bool:
+def _looks_like_mail(source: InputFile) -> bool:
     headers = source.head_text.lstrip().partition("\n\n")[0]
     return bool(
         _HEADER_LINE.match(headers)
@@ -143,7 +143,7 @@ def _looks_like_mail(source: Source) -> bool:
     )
 
 
-def _looks_like_table(source: Source) -> bool:
+def _looks_like_table(source: InputFile) -> bool:
     if looks_like_json(source.head_text):
         return True
     if source.head.startswith(b"PK\x03\x04"):
@@ -159,7 +159,7 @@ def _looks_like_table(source: Source) -> bool:
     return line == 1 and "text" in found and ("text" in names or "text" in source.options.mapping)
 
 
-def _text_file(source: Source) -> Row:
+def _text_file(source: InputFile) -> Row:
     """A text file as one row. Lines such as "From: …" at its top are the other columns."""
     if source.size > limits.RECORD_CHARS:
         raise source.error(

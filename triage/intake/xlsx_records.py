@@ -16,13 +16,13 @@ from triage.intake import columns, limits
 from triage.intake.amounts import Priced
 from triage.intake.columns import Schema
 from triage.intake.header import Header, find_header, is_blank, names_of
-from triage.intake.source import Broken, Source
+from triage.intake.source import Broken, InputFile
 
 _CURRENCY_IN_FORMAT = re.compile(r'\[\$([^-\]]+)|"\s?([A-Z]{3})\s?"|((?<!\[)[$€£¥₹₩])')
 
 
 def xlsx_records(
-    source: Source, schema: Schema
+    source: InputFile, schema: Schema
 ) -> Iterator[tuple[int, dict[str, object]] | Broken]:
     if source.fresh and source.head.startswith(b"PK") and not zipfile.is_zipfile(source.open()):
         source.defer()  # a zip file's directory is written last
@@ -44,7 +44,7 @@ def xlsx_records(
         ) from None
 
 
-def _check_size(source: Source) -> None:
+def _check_size(source: InputFile) -> None:
     with zipfile.ZipFile(source.open()) as archive:
         sizes = {item.filename: item.file_size for item in archive.infolist()}
     strings = sum(size for name, size in sizes.items() if "sharedstrings" in name.lower())
@@ -56,7 +56,7 @@ def _check_size(source: Source) -> None:
             raise source.error(f"it unpacks to over {limit // limits.MB} MB. Save it as CSV.")
 
 
-def _choose_sheet(book: Any, source: Source, schema: Schema) -> Any:
+def _choose_sheet(book: Any, source: InputFile, schema: Schema) -> Any:
     titles = ", ".join(sheet.title for sheet in book.worksheets)
     wanted = source.options.sheet
     for sheet in book.worksheets:
@@ -78,13 +78,15 @@ def _choose_sheet(book: Any, source: Source, schema: Schema) -> Any:
     return max(fitting or found, key=lambda sheet: len(found[sheet]), default=book.worksheets[0])
 
 
-def _header(sheet: Any, source: Source, schema: Schema) -> tuple[int, list[object]] | None:
+def _header(sheet: Any, source: InputFile, schema: Schema) -> tuple[int, list[object]] | None:
     rows = list(islice(_rows(sheet), limits.HEADER_ROWS))
     _, index = find_header([cells for _, cells in rows], schema, source.options.mapping)
     return rows[index] if rows else None
 
 
-def _records(sheet: Any, source: Source, schema: Schema) -> Iterator[tuple[int, dict[str, object]]]:
+def _records(
+    sheet: Any, source: InputFile, schema: Schema
+) -> Iterator[tuple[int, dict[str, object]]]:
     if found := _header(sheet, source, schema):
         header = Header(source, schema, found[1])
         for number, cells in _rows(sheet):

@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from triage.domain.ports import Encoder
 from triage.knowledge.arrays import Index, Vectors, views
 from triage.knowledge.words import asked, keywords, offered, term, terms
 from triage.models import Passage
-from triage.ports import Encoder
 
 
 class Evidence(NamedTuple):

@@ -11,12 +11,12 @@ from zipfile import BadZipFile
 import numpy as np
 from numpy.typing import NDArray
 
+from triage.domain.ports import Encoder
 from triage.errors import BadInput
 from triage.knowledge.arrays import Index, views
 from triage.knowledge.library import Library
 from triage.knowledge.words import keywords, term
 from triage.models import Passage
-from triage.ports import Encoder
 from triage.settings import Articles
 
 FORMAT = 3  # raise it when the arrays, the views or the terms change: old blobs are then rebuilt

@@ -5,13 +5,13 @@ from typing import Literal
 
 import numpy as np
 
+from triage.domain.ports import Encoder
 from triage.knowledge import questions
 from triage.knowledge.arrays import Index
 from triage.knowledge.check import KeywordCheck, MeaningCheck
 from triage.knowledge.spelling import Speller
 from triage.knowledge.words import terms
 from triage.models import Passage
-from triage.ports import Encoder
 
 Method = Literal["keyword", "vector", "combined"]
 _RESULTS = 5

@@ -3,10 +3,10 @@
 import re
 from decimal import Decimal
 
+from triage.domain.money import Money, decimals
+from triage.domain.orders import OrderFacts
 from triage.errors import BadInput
-from triage.money import Money, decimals
 from triage.policy.mentions import digits_of
-from triage.records import OrderFacts
 
 _DOLLARS = ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "MXN")
 _UNITS = {

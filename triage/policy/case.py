@@ -2,29 +2,28 @@
 
 from typing import Literal, NotRequired, TypedDict
 
-from triage.records import DecisionKind, OrderFacts, Proposal
+from triage.catalog.intents import RISKY, ROUTINE
+from triage.domain.orders import OrderFacts
+from triage.domain.plans import Plan, Step
+from triage.domain.tickets import DecisionKind, Priority
+from triage.domain.understanding import Ask, Understanding
 
 
 class Case(TypedDict):
+    """What the runner tells the graph."""
+
+    ticket: str
+    name: str | None  # the customer's, if an earlier turn found it
     texts: list[str]  # the request, then the customer's answers to our questions
     subject: str
     sender: str | None
-    at: str
-    holds: list[str]
+    at: str  # when the customer wrote
+    holds: list[str]  # why this turn must wait, whatever it says
     handover: str | None  # the intent of a turn that goes straight to a person, unjudged
-    questions: int
+    questions: int  # put to the customer in a row
+    contacts: int  # how often the sender has written lately, before this
     earlier_order: str | None
-    answered: list[str]
-
-
-class Judged(TypedDict):
-    intent: str
-    confidence: float | None
-    model: str | None
-    reasons: list[str]
-    risks: list[str]
-    asks: list[list[str]]  # each an intent and its words
-    upset: bool
+    answered: list[str]  # digests of what earlier replies said
 
 
 class Pick(TypedDict):
@@ -42,7 +41,7 @@ class Account(TypedDict):
     picks: dict[str, Pick]  # by intent
 
 
-class Source(TypedDict):
+class Excerpt(TypedDict):
     article: str
     title: str
     heading: str
@@ -50,15 +49,17 @@ class Source(TypedDict):
 
 
 class Answers(TypedDict):
-    sources: list[Source]
+    sources: list[Excerpt]
     unanswered: list[str]
     worded: str | None
     tokens: int
 
 
 class Findings(TypedDict):
+    """All that the policy decides from."""
+
     case: Case
-    judged: Judged
+    understanding: Understanding
     account: NotRequired[Account]
     fetch_error: NotRequired[str | None]
     answers: NotRequired[Answers]
@@ -79,23 +80,49 @@ class Part(TypedDict):
     not_found: NotRequired[bool]
     balance: NotRequired[int]
     currency: NotRequired[str]
-    sources: NotRequired[list[Source]]
+    sources: NotRequired[list[Excerpt]]
     worded: NotRequired[str | None]
-    action: NotRequired[Proposal]
+    action: NotRequired[Step]
     confirmed: NotRequired[bool]
     order_id: NotRequired[str | None]
 
 
 class Assessment(TypedDict):
+    """What the policy decides, once for each turn."""
+
     reasons: list[str]  # none: no person is needed
-    proposal: Proposal | None
+    plan: Plan | None
     parts: list[Part]  # the reply, or as much of it as is known
+    priority: Priority
+    order: OrderFacts | None  # that the ticket is about
+    candidates: list[OrderFacts]  # if that is not clear
 
 
 class Verdict(TypedDict):
     """A reviewer's decision, once its outcome is known."""
 
     decision: DecisionKind
-    action: Proposal | None
+    action: Step | None
     confirmed: bool
     order: str | None
+    draft: list[Part]  # what the draft says, if that is what was approved
+
+
+def routine_asks(understanding: Understanding) -> list[Ask]:
+    """What a reply must answer, in the order asked."""
+    return [ask for ask in understanding["asks"] if ask["intent"] in ROUTINE]
+
+
+def risky_intents(understanding: Understanding) -> list[str]:
+    """The built-in ones that the message has, gravest first."""
+    asked = {ask["intent"] for ask in understanding["asks"]}
+    return [intent for intent in RISKY if intent in asked]
+
+
+def pick_for(findings: Findings, intent: str) -> Pick:
+    picks = findings["account"]["picks"] if "account" in findings else {}
+    return picks.get(intent) or {"orders": [], "missing": [], "candidates": []}
+
+
+def only_order(pick: Pick) -> OrderFacts | None:
+    return pick["orders"][0] if len(pick["orders"]) == 1 and not pick["missing"] else None

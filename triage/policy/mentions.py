@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from triage.domain.orders import OrderFacts
 from triage.policy.case import Pick
-from triage.records import OrderFacts
 
 DELIVERED = frozenset({"delivered", "completed", "complete", "received", "collected"})
 SHIPPED = frozenset({"shipped", "fulfilled", "dispatched", "in transit", "in_transit", "sent"})

@@ -9,11 +9,13 @@ from typing import Any
 from jinja2 import StrictUndefined, Template, TemplateSyntaxError, meta
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+from triage.domain.money import Money
+from triage.domain.orders import OrderFacts
+from triage.domain.plans import money_of
+from triage.domain.tickets import Ticket
 from triage.errors import BadInput
-from triage.money import Money
 from triage.policy.case import Part
 from triage.policy.mentions import DELIVERED, SHIPPED
-from triage.records import OrderFacts, Ticket, money_of
 from triage.settings import Shop
 from triage.text import one_line
 

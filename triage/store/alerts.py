@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from triage.records import PRIORITIES
+from triage.domain.tickets import PRIORITIES
 from triage.store.database import Database
 
 _EVENTS = {

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Sequence
 
 from triage import clock
-from triage.records import AGENT, Decision, Event, Message, Ticket
+from triage.domain.tickets import AGENT, Decision, Event, Message, Ticket
 from triage.store import search
 from triage.store.database import Database, Row, details, marks
 

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator
 from typing import Any
 
-from triage.records import Ticket
+from triage.domain.tickets import Ticket
 from triage.store.database import Database, to_json
 from triage.store.search import containing
 
@@ -93,7 +93,10 @@ class Eraser:
         db.execute("DELETE FROM outbox WHERE ticket = ?", seq)
         db.execute("DELETE FROM corrections WHERE ticket = ?", seq)
         db.execute("UPDATE tickets SET sender = NULL WHERE seq = ?", seq)
-        db.execute("UPDATE actions SET customer = NULL, detail = '' WHERE ticket = ?", (ticket.id,))
+        db.execute(
+            "UPDATE actions SET customer = NULL, detail = '', args = '{}' WHERE ticket = ?",
+            (ticket.id,),
+        )
 
     def erase_records(self) -> None:
         db, address = self._db, (self._address,)

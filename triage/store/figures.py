@@ -3,7 +3,7 @@
 from typing import Any
 
 from triage import clock
-from triage.money import Money
+from triage.domain.money import Money
 from triage.store.database import Database
 
 

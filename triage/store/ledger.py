@@ -1,12 +1,13 @@
 """The ledger of approved actions. Rows are never deleted."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from triage import clock
+from triage.domain.orders import Entry, order_key
 from triage.models import Action, Outcome
-from triage.orders import Entry, order_key
-from triage.store.database import Database, Row, marks
+from triage.store.database import Database, Row, marks, to_json
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Ledger:
         row |= {"action": booking.action.action, "demo": int(booking.demo), "next_try": ""}
         row["order_id"], row["actor"] = row.pop("order"), row.pop("by")
         row["order_key"] = booking.action.order and order_key(booking.action.order)
+        row |= {name: to_json(row[name]) for name in ("lines", "args")}
         self._db.insert("actions", row)
 
     def get(self, key: str) -> Booking:
@@ -84,6 +86,16 @@ class Ledger:
             )
         )
 
+    def mark_in_doubt(self, key: str, in_doubt: bool) -> bool:
+        """In doubt: a run that is not safe to repeat has begun. False if already so marked."""
+        sql = "UPDATE actions SET in_doubt = ? WHERE key = ? AND in_doubt != ?"
+        return bool(self._db.execute(sql, (int(in_doubt), key, int(in_doubt))))
+
+    def leave_to_a_person(self, key: str, detail: str) -> bool:
+        """Its amount stays reserved. False if the action had already come to its end."""
+        sql = "UPDATE actions SET status = 'recorded', detail = ? WHERE key = ? AND status = ?"
+        return bool(self._db.execute(sql, (detail, key, "pending")))
+
     def note_attempt(self, key: str, outcome: Outcome, next_try: str) -> bool:
         """False if the action had already come to its end."""
         return bool(
@@ -103,6 +115,8 @@ def _booking(row: Row) -> Booking:
         order=row["order_id"],
         by=row["actor"],
         reference=row["reference"],
+        lines=json.loads(row["lines"]),
+        args=json.loads(row["args"]),
     )
     rest = ("turn", "provider", "shop_refunded", "created_at", "attempts", "detail")
     return Booking(action, demo=bool(row["demo"]), **{name: row[name] for name in rest})

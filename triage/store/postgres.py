@@ -59,10 +59,8 @@ class Postgres(Database):
                 "Create it with ENCODING 'UTF8'."
             )
         with self.setting_up(), self.write():
-            statements = schema.statements_after(self._version(), _DIALECT)
+            schema.migrate(self, self._version(), _DIALECT)
             self.execute("CREATE TABLE IF NOT EXISTS triage_format (version INTEGER PRIMARY KEY)")
-            for statement in statements:
-                self.execute(statement)
             self.insert("triage_format", {"version": schema.VERSION}, "ON CONFLICT DO NOTHING")
 
     @property

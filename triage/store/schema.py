@@ -1,12 +1,17 @@
 """The stored format, as migrations. Released ones never change: append another."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from triage.errors import Refused
+from triage.store import migrations
+from triage.store.database import Database
+
+# Run in order, in one transaction: SQL statements joined by semicolons, and functions.
+Migration = list[str | Callable[[Database], None]]
 
 # {key}, {blob} and {search} are filled in by each database. Columns are what queries need;
 # the rest of a record is JSON in `details`.
-MIGRATIONS = [
+_FORMAT_1: Migration = [
     """
     CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
     CREATE TABLE tickets (
@@ -79,6 +84,13 @@ MIGRATIONS = [
     CREATE TABLE reminded (channel TEXT NOT NULL, key TEXT NOT NULL, PRIMARY KEY (channel, key))
     """,
 ]
+_FORMAT_2: Migration = [
+    "ALTER TABLE actions ADD COLUMN lines TEXT NOT NULL DEFAULT '[]'",
+    "ALTER TABLE actions ADD COLUMN args TEXT NOT NULL DEFAULT '{{}}'",
+    "ALTER TABLE actions ADD COLUMN in_doubt INTEGER NOT NULL DEFAULT 0",
+    migrations.proposals_to_plans,
+]
+MIGRATIONS = [_FORMAT_1, _FORMAT_2]
 VERSION = len(MIGRATIONS)
 
 # What a copy of a home carries. The search index is rebuilt, and checkpoints go by their saver.
@@ -97,10 +109,13 @@ def refuse_newer(version: int) -> None:
         )
 
 
-def statements_after(version: int, dialect: Mapping[str, str]) -> list[str]:
+def migrate(database: Database, version: int, dialect: Mapping[str, str]) -> None:
+    """Call inside a transaction, with the version as read in it."""
     refuse_newer(version)
-    return [
-        statement
-        for migration in MIGRATIONS[version:]
-        for statement in migration.format(**dialect).split(";")
-    ]
+    for migration in MIGRATIONS[version:]:
+        for part in migration:
+            if callable(part):
+                part(database)
+            else:
+                for statement in part.format(**dialect).split(";"):
+                    database.execute(statement)

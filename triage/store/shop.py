@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from dataclasses import fields
 
+from triage.domain.orders import order_key
 from triage.models import Customer, Order
-from triage.orders import order_key
 from triage.store.database import Database, to_json
 
 _ORDER_COLUMNS = [field.name for field in fields(Order)]

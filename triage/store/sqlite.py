@@ -52,8 +52,7 @@ class Sqlite(Database):
         with self.setting_up():
             self.rows("PRAGMA journal_mode = WAL")
         with self.write():
-            for statement in schema.statements_after(self.value("PRAGMA user_version"), _DIALECT):
-                self.execute(statement)
+            schema.migrate(self, self.value("PRAGMA user_version"), _DIALECT)
             self.execute(f"PRAGMA user_version = {schema.VERSION}")
 
     @property

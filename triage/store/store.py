@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 
+from triage.domain import transitions
+from triage.domain.tickets import Ticket
 from triage.errors import Refused
-from triage.records import Ticket
 from triage.store.conversations import Decisions, History, Messages
 from triage.store.database import Database
 from triage.store.learning import Learning
 from triage.store.ledger import Ledger
-from triage.store.letters import Letters
+from triage.store.outbox import Outbox
 from triage.store.quarantine import Quarantine
 from triage.store.shop import Shop
 from triage.store.tickets import Tickets
@@ -29,7 +30,7 @@ class Store:
         self.history = History(database)
         self.decisions = Decisions(database)
         self.ledger = Ledger(database)
-        self.letters = Letters(database)
+        self.outbox = Outbox(database)
         self.shop = Shop(database)
         self.quarantine = Quarantine(database)
         self.learning = Learning(database)
@@ -72,6 +73,12 @@ class Store:
             number += 1
         self.remember("last number", str(number))
         return f"ticket-{number}"
+
+    def escalate(self, ticket: Ticket, event: str, reason: str) -> None:
+        """Puts a ticket before a person, with why in its history. Call inside a transaction."""
+        transitions.escalate(ticket, reason)
+        self.history.add(ticket, event, reason)
+        self.tickets.save(ticket)
 
     def paused_turns(self, ticket: Ticket) -> set[int]:
         """The turns whose threads may yet be resumed."""

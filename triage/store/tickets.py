@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from triage import clock
+from triage.domain.tickets import PRIORITIES, Priority, Status, Ticket
 from triage.errors import BadInput
-from triage.records import PRIORITIES, Priority, Status, Ticket
 from triage.store.database import Database, Row, details, marks
 from triage.store.search import matching
 from triage.text import one_line, storable

@@ -6,9 +6,9 @@ from functools import partial
 import pytest
 
 from tests.servers.endpoint import Endpoint
-from triage.connectors.accounts import open_accounts
+from triage.connectors.accounts import AccountSource
+from triage.connectors.accounts.live import open_accounts
 from triage.intake.shop import customer_from, order_from
-from triage.settings import AccountSource
 
 
 @pytest.fixture(autouse=True)

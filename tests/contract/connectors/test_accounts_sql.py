@@ -7,10 +7,10 @@ import psycopg
 import pytest
 
 from tests.servers.postgres import Postgres
-from triage.connectors.accounts_postgres import connection_options
+from triage.connectors.accounts import AccountSource
+from triage.connectors.accounts.postgres import connection_options
 from triage.errors import BadInput, ServiceDown, ServiceError
 from triage.models import Customer, Order
-from triage.settings import AccountSource
 
 ADA = "ada@example.com"
 ORDERS = "SELECT * FROM orders WHERE lower(email) = :email"

@@ -4,11 +4,11 @@ from dataclasses import replace
 import pytest
 
 from tests.servers.endpoint import Endpoint, Reply
-from triage.connectors.http_actions import HttpActions
+from triage.connectors.actions import Actions
+from triage.connectors.actions.http import HttpActions
 from triage.connectors.web import refuse_exposed_secret
 from triage.errors import BadInput, ServiceDown, ServiceError
 from triage.models import Action, Outcome
-from triage.settings import Actions
 
 REFUND = Action("k1", "t1", "refund", "A1", 1250, "USD", "pending", "Zoë", "ada@example.com", "p1")
 
@@ -21,8 +21,8 @@ def test_every_try_posts_the_same_signed_bytes(endpoint, monkeypatch):
     monkeypatch.setenv("TRIAGE_ACTIONS_SECRET", "s3cret")
     endpoint.script(Reply(drop=True), Reply(201, {"id": 77}))
     with pytest.raises(ServiceError, match="answer was lost"):
-        provider(endpoint).carry_out(REFUND)
-    assert provider(endpoint).carry_out(replace(REFUND, reference="x")) == Outcome("done", "", "77")
+        provider(endpoint).run(REFUND)
+    assert provider(endpoint).run(replace(REFUND, reference="x")) == Outcome("done", "", "77")
     first, second = endpoint.requests
     assert first.body == second.body
     assert first.json == REFUND.as_json() | {"amount": "12.50", "payment_id": "p1"}
@@ -32,7 +32,7 @@ def test_every_try_posts_the_same_signed_bytes(endpoint, monkeypatch):
 
 
 def test_without_a_secret_nothing_is_signed(endpoint):
-    assert provider(endpoint).carry_out(REFUND) == Outcome("done")
+    assert provider(endpoint).run(REFUND) == Outcome("done")
     assert "X-Triage-Signature" not in endpoint.requests[0].headers
 
 
@@ -40,7 +40,7 @@ def test_without_a_secret_nothing_is_signed(endpoint):
 def test_these_leave_the_outcome_unknown(endpoint, status):
     endpoint.script(Reply(status, headers={"Location": "/elsewhere"}))
     with pytest.raises(ServiceError, match=f"^Actions endpoint: .*HTTP {status}"):
-        provider(endpoint).carry_out(REFUND)
+        provider(endpoint).run(REFUND)
     assert len(endpoint.requests) == 1
 
 
@@ -57,7 +57,7 @@ def test_other_4xx_refuse_with_the_reason(endpoint, monkeypatch, body, words):
     monkeypatch.setenv("TRIAGE_ACTIONS_SECRET", "s3cret")
     endpoint.script(Reply(422, body))
     settings = Actions("http", f"{endpoint.url}/?token=url-s3cret-token")
-    outcome = HttpActions(settings).carry_out(REFUND)
+    outcome = HttpActions(settings).run(REFUND)
     assert outcome == Outcome("failed", f"The shop's endpoint refused it with HTTP 422{words}")
     assert "s3cret" not in repr(settings)
 
@@ -66,18 +66,18 @@ def test_other_4xx_refuse_with_the_reason(endpoint, monkeypatch, body, words):
 def test_the_timeout_covers_the_whole_answer(endpoint, reply):
     endpoint.script(reply)
     with pytest.raises(ServiceDown, match=r"no answer in 0\.2 s"):
-        provider(endpoint, timeout=0.2).carry_out(REFUND)
+        provider(endpoint, timeout=0.2).run(REFUND)
 
 
 def test_tls_is_verified_and_check_sends_nothing():
     with Endpoint(tls=True) as endpoint:
-        for call in (provider(endpoint).check, lambda: provider(endpoint).carry_out(REFUND)):
+        for call in (provider(endpoint).check, lambda: provider(endpoint).run(REFUND)):
             with pytest.raises(ServiceDown, match="certificate is not trusted"):
                 call()
         trusting = provider(endpoint, ca_file=endpoint.ca_file)
         trusting.check()
         assert endpoint.requests == []
-        assert trusting.carry_out(REFUND).status == "done"
+        assert trusting.run(REFUND).status == "done"
     with pytest.raises(ServiceDown, match="can't connect: Connection refused"):
         trusting.check()
 

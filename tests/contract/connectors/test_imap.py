@@ -7,10 +7,10 @@ import pytest
 
 from tests.servers.dovecot import PASSWORD, Dovecot
 from tests.servers.programs import HOST, free_port
-from triage.connectors.imap import Mailbox, Place
-from triage.connectors.imap_session import Folder
+from triage.connectors.mail import Imap
+from triage.connectors.mail.imap import Mailbox, Place
+from triage.connectors.mail.imap_session import Folder
 from triage.errors import BadInput, ServiceDown, ServiceError
-from triage.settings import Imap
 
 LONG_AGO = datetime(2019, 5, 1, tzinfo=UTC)
 

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.servers.smtp import Received, SmtpServer
-from triage.connectors.smtp import Mailer
+from triage.connectors.mail.smtp import Mailer
 from triage.errors import PermanentFailure, ServiceDown, ServiceError
 
 RAW = b"Subject: Hello\r\n\r\n.\r\n.A line with a dot first.\r\n"

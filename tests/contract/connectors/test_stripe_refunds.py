@@ -7,10 +7,11 @@ import pytest
 
 from tests.servers.endpoint import Reply
 from tests.servers.stripe import API_KEY, FakeStripe, error
-from triage.connectors.stripe_refunds import StripeRefunds
+from triage.connectors.actions import Actions
+from triage.connectors.actions.stripe_refunds import StripeRefunds
+from triage.domain.plans import new_step
 from triage.errors import BadInput, ServiceDown, ServiceError
 from triage.models import Action, Outcome
-from triage.settings import Actions
 
 REFUND = Action(
     "key-1", "ticket-1", "refund", "A1", 1250, "USD", "pending", "sam", payment_id="pi_1"
@@ -38,7 +39,7 @@ def posts(fake):
 @pytest.mark.parametrize("payment", ["pi_2", "ch_2", "py_2"])
 def test_a_refund_carries_our_key_and_no_telemetry(fake, provider, payment):
     fake.add_payment(payment, 5000)
-    assert provider.carry_out(replace(REFUND, payment_id=payment)) == DONE
+    assert provider.run(replace(REFUND, payment_id=payment)) == DONE
     assert fake.refunded(payment) == 1250
     assert fake.refunds[0]["metadata"] == {"triage_key": "key-1"}
     assert [post.headers["Idempotency-Key"] for post in posts(fake)] == ["key-1"]
@@ -49,13 +50,13 @@ def test_a_refund_carries_our_key_and_no_telemetry(fake, provider, payment):
 def test_a_lost_answer_is_found_pages_deep_after_the_key_has_expired(fake, provider, fault):
     fake.fail_next(fault)
     with pytest.raises(ServiceError, match=r"^Stripe: ") as failure:
-        provider.carry_out(REFUND)
+        provider.run(REFUND)
     assert failure.type is ServiceError
     fake.expire_keys()
     fake.page_size = 2
     for _ in range(5):
         fake.add_refund("pi_1", 1)
-    assert provider.carry_out(REFUND) == DONE
+    assert provider.run(REFUND) == DONE
     assert fake.refunded("pi_1") == 1255
 
 
@@ -63,9 +64,9 @@ def test_a_replayed_500_is_waited_out_with_the_same_key(fake, provider):
     fake.fail_next("500 before")
     for _ in range(3):
         with pytest.raises(ServiceError, match="HTTP 500"):
-            provider.carry_out(REFUND)
+            provider.run(REFUND)
     fake.expire_keys()
-    assert provider.carry_out(REFUND) == DONE
+    assert provider.run(REFUND) == DONE
     assert [post.headers["Idempotency-Key"] for post in posts(fake)] == ["key-1"] * 4
 
 
@@ -75,7 +76,7 @@ def test_racing_attempts_with_dropped_answers_pay_each_refund_once(fake, provide
     def finish(number):
         for _ in range(20):
             with suppress(ServiceError):
-                return provider.carry_out(replace(REFUND, key=f"key-{number // 2}", amount=100))
+                return provider.run(replace(REFUND, key=f"key-{number // 2}", amount=100))
         return None
 
     with ThreadPoolExecutor(4) as pool:
@@ -95,10 +96,10 @@ def test_racing_attempts_with_dropped_answers_pay_each_refund_once(fake, provide
 )
 def test_a_pending_refund_is_followed(fake, provider, reference, end, reason, status, words):
     fake.new_status = "pending"
-    first = provider.carry_out(REFUND)
+    first = provider.run(REFUND)
     assert (first.status, first.reference) == ("pending", "re_1")
     fake.settle(end, reason)
-    last = provider.carry_out(replace(REFUND, reference=reference))
+    last = provider.run(replace(REFUND, reference=reference))
     assert (last.status, last.reference) == (status, "re_1")
     assert words in last.detail
     assert len(posts(fake)) == 1
@@ -120,7 +121,7 @@ def test_a_pending_refund_is_followed(fake, provider, reference, end, reason, st
 )
 def test_currency_units(fake, provider, currency, ours, theirs):
     fake.add_payment("pi_1", 10**6, currency)
-    outcome = provider.carry_out(replace(REFUND, amount=ours, currency=currency))
+    outcome = provider.run(replace(REFUND, amount=ours, currency=currency))
     assert outcome.status == ("done" if theirs else "failed")
     assert [refund["amount"] for refund in fake.refunds] == ([theirs] if theirs else [])
 
@@ -139,7 +140,7 @@ def test_currency_units(fake, provider, currency, ours, theirs):
 )
 def test_a_refusal_gives_its_reason(fake, provider, changes, words):
     fake.add_payment("ch_disputed", 5000, disputed=True)
-    outcome = provider.carry_out(replace(REFUND, **changes))
+    outcome = provider.run(replace(REFUND, **changes))
     assert outcome.status == "failed"
     assert words in outcome.detail
     assert fake.refunds == []
@@ -154,7 +155,7 @@ def test_a_refusal_caused_by_our_own_earlier_attempt_is_no_refusal(fake, provide
         return route(request)
 
     fake.default = land_late
-    assert provider.carry_out(replace(REFUND, amount=10_000)) == DONE
+    assert provider.run(replace(REFUND, amount=10_000)) == DONE
 
 
 @pytest.mark.parametrize(
@@ -176,21 +177,21 @@ def test_a_refusal_caused_by_our_own_earlier_attempt_is_no_refusal(fake, provide
 def test_doubt_is_never_a_refusal(fake, provider, reply):
     fake.fail_next(reply)
     with pytest.raises(ServiceError):
-        provider.carry_out(REFUND)
-    assert provider.carry_out(REFUND) == DONE
+        provider.run(REFUND)
+    assert provider.run(REFUND) == DONE
 
 
 @pytest.mark.parametrize("listing", [Reply(200, {}), error(500, "Oops"), error(400, "No")])
 def test_nothing_is_paid_without_a_look_at_earlier_refunds(fake, provider, listing):
     fake.script(Reply(200, fake.payments["pi_1"]), listing)
     with pytest.raises(ServiceError):
-        provider.carry_out(REFUND)
+        provider.run(REFUND)
     assert posts(fake) == []
 
 
 def test_the_same_key_for_another_amount_pays_nothing_and_tells_what_was_paid(fake, provider):
-    provider.carry_out(REFUND)
-    outcome = provider.carry_out(replace(REFUND, amount=2000))
+    provider.run(REFUND)
+    outcome = provider.run(replace(REFUND, amount=2000))
     assert (outcome.status, outcome.paid) == ("done", 1250)
     assert fake.refunded("pi_1") == 1250
 
@@ -198,7 +199,7 @@ def test_the_same_key_for_another_amount_pays_nothing_and_tells_what_was_paid(fa
 @pytest.mark.parametrize("key", ["sk_test_s3cret", "s3cret", "s3cret\nmore", "s3creté", ""])
 def test_a_bad_key_is_never_a_refusal(provider, monkeypatch, key):
     monkeypatch.setenv("TRIAGE_ACTIONS_SECRET", key)
-    for call in (provider.check, lambda: provider.carry_out(REFUND)):
+    for call in (provider.check, lambda: provider.run(REFUND)):
         with pytest.raises(ServiceDown, match=r"^Stripe: ") as failure:
             call()
         assert "s3cret" not in str(failure.value)
@@ -207,8 +208,8 @@ def test_a_bad_key_is_never_a_refusal(provider, monkeypatch, key):
 def test_check_only_reads(fake, provider):
     provider.check()
     assert {request.method for request in fake.requests} == {"GET"}
-    assert provider.can("refund")
-    assert not provider.can("cancel_order")
+    assert provider.can(new_step("refund"))
+    assert not provider.can(new_step("cancel_order"))
 
 
 def test_the_missing_extra_is_named(fake, monkeypatch):

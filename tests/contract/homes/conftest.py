@@ -2,7 +2,7 @@
 
 import pytest
 
-from triage.jobs import work
+from triage.service import work
 
 
 @pytest.fixture
@@ -17,8 +17,7 @@ def drain(home):
     def work_the_queue():
         with home.app() as app:
             while app.has_workers and (seqs := app.store.tickets.due(50)):
-                work.advance(app, seqs)
-                work.send_mail(app, seqs)
+                work.Round(app, seqs, acts=False).finish()
         return {row["id"]: row for row in home.rows("list")}
 
     return work_the_queue

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import triage
 from triage.classify.encoder import load_encoder
+from triage.domain.ports import Encoder
 from triage.knowledge.articles import read_articles
 from triage.knowledge.index import build_index, load_library
 from triage.knowledge.library import Library
 from triage.models import Passage
-from triage.ports import Encoder
 from triage.settings import Articles, Classifier
 
 DATA = Path(__file__).parent / "data"

@@ -2,12 +2,13 @@ from decimal import Decimal
 
 import pytest
 
+from triage.domain.money import Money
+from triage.domain.orders import Entry, facts
+from triage.domain.plans import new_step, plan_of
 from triage.models import Order
-from triage.money import Money
-from triage.orders import Entry, facts
 from triage.policy.amounts import asked_for
-from triage.policy.assess import priority
 from triage.policy.mentions import pick
+from triage.policy.priority import priority
 from triage.settings import Policy
 
 
@@ -96,5 +97,6 @@ def test_money_has_its_currencys_decimals(currency, minor):
     ],
 )
 def test_priority(intent, upset, minor, contacts, expected):
-    judged = {"intent": intent, "risks": [], "upset": upset}
-    assert priority(judged, minor and Money(minor, "USD"), contacts, Policy()) == expected
+    understanding = {"intent": intent, "asks": [], "upset": upset, "urgent": expected == "urgent"}
+    plan = minor and plan_of(new_step("refund", "A-1", Money(minor, "USD")))
+    assert priority(understanding, plan, contacts, Policy()) == expected

@@ -1,0 +1,112 @@
+"""What is left on an order, given the shop's own figure and the refunds made here."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import NamedTuple, TypedDict
+
+from triage.domain.money import Money
+from triage.models import Order
+
+_MOST_COMBINED = 12
+
+
+class OrderFacts(TypedDict):
+    """An order as the shop's data and the ledger show it together, in minor units."""
+
+    id: str
+    status: str | None
+    currency: str
+    total: int
+    left: int  # what may still be refunded
+    shop_refunded: int
+    approved_here: int  # in the ledger and not confirmed by a provider
+    pending_here: int  # the part of that which a provider may yet refuse
+    sent_here: int
+    unshown: int  # refunded here, and not yet in the shop's figure
+    unclear: bool  # whether the shop's figure includes ours can't be told
+    cancelled_here: str | None  # the status of a cancellation in the ledger
+    name: str | None
+    placed_at: str | None
+    tracking: str | None
+    items: str | None
+
+
+class Entry(NamedTuple):
+    """An action in the ledger that has not failed."""
+
+    action: str
+    amount: int
+    status: str
+    shop_refunded: int  # the shop's figure when it was approved
+    currency: str | None = None
+
+
+def order_key(order_id: str) -> str:
+    """Exports of one shop write an id with and without `#`, and in either case."""
+    return order_id.strip().lstrip("#").casefold()
+
+
+def facts(order: Order, entries: Sequence[Entry]) -> OrderFacts:
+    shop = order.refunded or 0
+    refunds = [entry for entry in entries if entry.action == "refund"]
+    ours = sum(entry.amount for entry in refunds)
+    shown = _shown([entry for entry in refunds if entry.status != "pending"], shop)
+    rise = shop - refunds[0].shop_refunded if refunds else 0
+    sent = sum(entry.amount for entry in refunds if entry.status == "done")
+    is_comparable = all(entry.currency in (None, order.currency) for entry in refunds)
+    return {
+        "id": order.id,
+        "status": order.status,
+        "currency": order.currency,
+        "total": order.total,
+        "left": max(0, order.total - shop - (ours - shown)) if is_comparable else 0,
+        "shop_refunded": shop,
+        "approved_here": ours - sent,
+        "pending_here": sum(entry.amount for entry in refunds if entry.status == "pending"),
+        "sent_here": sent,
+        "unshown": ours - shown,
+        "unclear": rise > shown or not is_comparable,
+        "cancelled_here": next((e.status for e in entries if e.action == "cancel_order"), None),
+        "name": order.name,
+        "placed_at": order.placed_at,
+        "tracking": order.tracking,
+        "items": order.items,
+    }
+
+
+def without_pending(order: OrderFacts, refund: int | None) -> OrderFacts:
+    """The order once a refund, or else its cancellation, has been refused."""
+    if refund is None:
+        return {**order, "cancelled_here": None}
+    return {
+        **order,
+        "left": order["left"] + refund,
+        "approved_here": order["approved_here"] - refund,
+        "pending_here": order["pending_here"] - refund,
+        "unshown": order["unshown"] - refund,
+    }
+
+
+def overlap_note(order: OrderFacts) -> str:
+    shop = Money(order["shop_refunded"], order["currency"])
+    ours = Money(order["approved_here"] + order["sent_here"], order["currency"])
+    return (
+        f"The shop's data shows {shop} refunded on {order['id']}, and {ours} was refunded here. "
+        "It is unclear whether they overlap."
+    )
+
+
+def _shown(refunds: Sequence[Entry], shop: int) -> int:
+    """The most of our refunds that the shop's figure has risen enough to hold, each one whole."""
+    if len(refunds) > _MOST_COMBINED:
+        choices = [tuple(refunds[:size]) for size in range(len(refunds) + 1)]
+    else:
+        choices = [some for size in range(len(refunds) + 1) for some in combinations(refunds, size)]
+    return max(sum(entry.amount for entry in some) for some in choices if _needs(some) <= shop)
+
+
+def _needs(refunds: Sequence[Entry]) -> int:
+    figure = 0
+    for entry in refunds:
+        figure = max(figure, entry.shop_refunded) + entry.amount
+    return figure

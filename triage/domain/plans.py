@@ -1,0 +1,59 @@
+"""What approving a ticket would carry out. Checkpoints hold these, so they are plain JSON."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypedDict
+
+from triage.domain.money import Money
+
+
+class StepLine(TypedDict):
+    """Some or all of one line of an order."""
+
+    sku: str | None
+    name: str
+    quantity: int
+
+
+class Step(TypedDict):
+    action: str  # a name in `catalog.actions`
+    order: str | None
+    amount: int | None  # minor units of `currency`
+    currency: str | None
+    lines: list[StepLine]
+    args: dict[str, Any]
+
+
+class Plan(TypedDict):
+    steps: list[Step]  # carried out in this order
+    doubts: list[str]  # what the reviewer must check; none if the agent stands behind the plan
+
+
+def new_step(
+    action: str,
+    order: str | None = None,
+    money: Money | None = None,
+    lines: Sequence[StepLine] = (),
+    args: Mapping[str, Any] | None = None,
+) -> Step:
+    return {
+        "action": action,
+        "order": order,
+        "amount": money.minor if money else None,
+        "currency": money.currency if money else None,
+        "lines": list(lines),
+        "args": dict(args or {}),
+    }
+
+
+def plan_of(step: Step | None) -> Plan | None:
+    return {"steps": [step], "doubts": []} if step else None
+
+
+def first_step(plan: Plan | None) -> Step | None:
+    return plan["steps"][0] if plan and plan["steps"] else None
+
+
+def money_of(step: Step | None) -> Money | None:
+    if step is None or step["amount"] is None or step["currency"] is None:
+        return None
+    return Money(step["amount"], step["currency"])

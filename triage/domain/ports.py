@@ -1,0 +1,58 @@
+"""The small interfaces behind which the shop's data and the models sit."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Protocol
+
+from triage.domain.understanding import Understanding
+from triage.models import Customer, Order, Passage, Wording
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+
+class Accounts(Protocol):
+    """The shop's data, asked by lower-case address. Raises ServiceError when it can't answer."""
+
+    def orders(self, email: str) -> Sequence[Order]: ...
+
+    def customer(self, email: str) -> Customer | None: ...
+
+
+class Encoder(Protocol):
+    @property
+    def name(self) -> str:
+        """Two encoders of one name give the same vectors."""
+
+    def encode(self, texts: Sequence[str]) -> "NDArray[np.float32]":
+        """A unit vector for each text, whatever its neighbours are."""
+
+    def remember(self, text: str, vector: "NDArray[np.float32]") -> None:
+        """Takes a vector that an encoder of the same name has made, to save making it again."""
+
+
+class Reader(Protocol):
+    def read(self, text: str, subject: str = "") -> Understanding: ...
+
+
+class Library(Protocol):
+    """The help articles."""
+
+    def split(self, text: str) -> list[str]:
+        """The separate questions in a piece of a message: at least one."""
+
+    def search(self, query: str) -> list[Passage]:
+        """The few likeliest passages, best first."""
+
+    def check(self, question: str, passages: Sequence[Passage]) -> Passage | None:
+        """The passage that really answers the question, if any does."""
+
+    def refine(self, question: str) -> str:
+        """Another query, for the one further search."""
+
+
+class Writer(Protocol):
+    """A language model. It never raises: a failure is a Wording with no text."""
+
+    def word(self, message: str, sources: Sequence[str]) -> Wording:
+        """The body of a reply, without greeting or signature, that says only what sources say."""

@@ -1,0 +1,168 @@
+"""A ticket and what is stored with it. Field names and defaults are part of the stored format."""
+
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Literal
+
+from triage.domain.orders import OrderFacts
+from triage.domain.plans import Plan, Step, first_step
+
+Status = Literal[
+    "queued",  # stored, and the runner has work to do on it
+    "waiting",  # paused in human_review until a person decides
+    "needs_info",  # the customer was asked something, such as which order
+    "approved",  # decided, and its action is not yet confirmed or its reply not yet written
+    "resolved",  # answered, declined or closed
+    "ignored",  # automatic mail: kept, and never answered
+]
+Priority = Literal["low", "normal", "high", "urgent"]
+PRIORITIES: tuple[Priority, ...] = ("low", "normal", "high", "urgent")
+DecisionKind = Literal["approve", "reject", "reply", "close"]
+PAST_TENSE = {"approve": "approved", "reject": "declined", "reply": "answered", "close": "closed"}
+AGENT = "agent"
+
+
+@dataclass
+class Ticket:
+    """A conversation. Each turn of it is one run of the graph, on a thread of its own.
+
+    Only `transitions` changes its status.
+    """
+
+    id: str
+    sender: str | None
+    created_at: str
+    seq: int = 0
+    version: int = 0
+    status: Status = "queued"
+    intent: str | None = None
+    priority: Priority = "normal"
+    waiting_since: str | None = None
+    automated: bool = False  # answered, and never needed a person
+    corrected_intent: str | None = None
+    tokens: int = 0
+    channel: str | None = None  # the connector that takes its replies; None: mail
+    conversation: str | None = None  # that connector's own id for it
+
+    turn: int = 1
+    messages: int = 1
+    first: int = 1  # this turn is about the messages from `first` to `last`
+    last: int = 1
+    seen: int = 0  # a decision needs this to equal `messages`
+    ranked: int = 0  # how many messages `priority` has taken into account
+    refusals: int = 0
+    questions: int = 0  # put to the customer in a row
+    to_finish: list[int] = field(default_factory=list)  # turns decided, their outcome known
+    holds: list[str] = field(default_factory=list)  # why this turn must wait
+    handover: bool = False  # this turn goes straight to a person
+    unread: bool = False  # and without even a look at its text or its orders
+    crashes: int = 0  # of workers that had this turn in hand
+    demo: bool = False
+    interrupt: str | None = None
+    answered: list[str] = field(default_factory=list)  # digests, so as to give no answer twice
+
+    model: str | None = None
+    confidence: float | None = None
+    risk: Literal["low", "high"] | None = None
+    reasons: list[str] = field(default_factory=list)
+    name: str | None = None
+    order: OrderFacts | None = None
+    candidates: list[OrderFacts] = field(default_factory=list)
+    plan: Plan | None = None
+    draft: str | None = None
+    sources: list[str] = field(default_factory=list)
+    decision: DecisionKind | None = None
+    decided_by: str | None = None
+    reply: str | None = None
+
+    @property
+    def due(self) -> bool:
+        """Whether the runner has something to do."""
+        unranked = self.status == "waiting" and self.ranked < self.messages
+        return self.status == "queued" or bool(self.to_finish) or unranked
+
+    @property
+    def proposal(self) -> Step | None:
+        return first_step(self.plan)
+
+    def thread(self, turn: int) -> str:
+        return f"{self.id}#{turn}"
+
+
+@dataclass
+class Message:
+    number: int
+    text: str
+    received_at: str
+    subject: str = ""
+    sent_at: str | None = None
+    message_id: str | None = None
+    is_mail: bool = False
+    references: list[str] = field(default_factory=list)
+    verified: bool | None = None
+    attachments: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    holds: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Event:
+    at: str
+    by: str
+    event: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a reviewer asks for. It is not stored."""
+
+    kind: DecisionKind
+    by: str
+    amount: Decimal | None = None
+    order: str | None = None
+    reply: str | None = None
+    note: str | None = None
+    intent: str | None = None
+    seen: int | None = None
+    version: int | None = None  # of the ticket on the reviewer's screen
+
+
+@dataclass
+class Decision:
+    turn: int
+    refusals: int
+    kind: DecisionKind
+    by: str
+    at: str
+    waited: int  # seconds
+    interrupt: str
+    answers: int  # the number of the customer's message that the reply goes to
+    carried_out: Step | None = None
+    key: str | None = None  # of its action in the ledger
+    order: str | None = None  # as the reviewer settled it
+    amount_typed: bool = False
+    reply: str | None = None  # the reviewer's own words
+    draft: str | None = None  # the agent's words, as the reviewer approved them
+
+
+@dataclass
+class Outgoing:
+    """An item of the outbox. All that goes into it is fixed before the first attempt."""
+
+    message_id: str
+    ticket: int | None
+    channel: str  # "file", or the connector that sends it
+    recipient: str | None
+    automatic: bool
+    created_at: str
+    sender: str
+    sender_name: str
+    subject: str
+    body: str
+    file_name: str
+    references: list[str] = field(default_factory=list)
+    conversation: str | None = None  # as on the ticket
+    is_note: bool = False  # for a helpdesk's agents, and never shown to the customer
+    status: Literal["pending", "sent", "failed"] = "pending"
+    attempts: int = 0

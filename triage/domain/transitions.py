@@ -1,0 +1,124 @@
+"""Every change of a ticket's status. `tickets.Status` says what each one means.
+
+    queued ──→ waiting ──→ approved ──→ resolved
+      │          ↑ │           │
+      │          │ └→ queued   │  (decided with no action; only its reply is left to write)
+      │          └─────────────┘  (the provider refused)
+      └──→ resolved, needs_info
+
+A new message, a bounce or a late refusal opens another turn, which starts at `queued`.
+These functions change the ticket in memory. The caller saves it.
+"""
+
+from collections.abc import Sequence
+
+from triage import clock
+from triage.domain.orders import without_pending
+from triage.domain.plans import Plan, Step, plan_of
+from triage.domain.tickets import Decision, Ticket
+
+
+def ignore(ticket: Ticket, reason: str) -> None:
+    ticket.status, ticket.reasons = "ignored", [reason]
+
+
+def resolve_elsewhere(ticket: Ticket) -> None:
+    """Every message so far was answered outside, so none is left to work."""
+    ticket.status, ticket.last = "resolved", ticket.messages
+
+
+def wait_for_review(ticket: Ticket, reasons: list[str], plan: Plan | None, interrupt: str) -> None:
+    ticket.status, ticket.waiting_since, ticket.automated = "waiting", clock.now(), False
+    ticket.reasons, ticket.plan, ticket.interrupt = reasons, plan, interrupt
+    # Once a person has had the ticket, a decision must say that it has seen what is new.
+    ticket.seen = ticket.seen or ticket.last
+
+
+def accept_decision(ticket: Ticket, decision: Decision, *, awaits_provider: bool) -> None:
+    ticket.status = "approved" if decision.carried_out else "queued"
+    ticket.decision, ticket.decided_by = decision.kind, decision.by
+    ticket.seen = ticket.last = ticket.messages
+    if not awaits_provider:
+        ticket.to_finish.append(ticket.turn)
+
+
+def wait_again(ticket: Ticket, refused: Step) -> None:
+    """After a provider's refusal. The turn's thread is still paused, so it is decided anew."""
+    ticket.status, ticket.decision, ticket.decided_by = "waiting", None, None
+    ticket.refusals += 1
+    # The reviewer may have changed the order or the amount, and approving again means theirs.
+    ticket.plan = plan_of(refused)
+    if ticket.order and ticket.order["id"] == refused["order"]:
+        ticket.order = without_pending(ticket.order, refused["amount"])
+
+
+def end_turn(ticket: Ticket, answers: Sequence[str], *, asked_customer: bool) -> None:
+    """`answers` are the digests of what the reply said."""
+    ticket.status = "needs_info" if asked_customer else "resolved"
+    ticket.questions += asked_customer
+    ticket.answered = list(dict.fromkeys([*ticket.answered, *answers]))
+    ticket.interrupt = ticket.draft = None
+    take_next_message(ticket)
+
+
+def take_next_message(ticket: Ticket) -> None:
+    """Opens a turn for the next unworked message, unless a turn is under way."""
+    if ticket.last == ticket.messages or ticket.status in ("queued", "waiting"):
+        return
+    status = ticket.status
+    if status != "needs_info":
+        ticket.questions = 0
+    _open_turn(ticket, ticket.first if status == "needs_info" else ticket.last + 1, ticket.last + 1)
+    if status == "approved":
+        ticket.holds = ["The customer wrote again while an approved action was under way."]
+
+
+def start_afresh(ticket: Ticket) -> None:
+    """Forgets what was concluded from the demo shop's data."""
+    _open_turn(ticket, 1, 1)
+    ticket.demo = ticket.automated = False
+    ticket.order = ticket.name = ticket.reply = None
+    ticket.answered = []
+    ticket.questions = ticket.ranked = ticket.seen = 0
+
+
+def escalate(ticket: Ticket, reason: str) -> None:
+    """Puts a ticket before a person, whatever its status."""
+    if ticket.status == "waiting":
+        ticket.reasons.insert(0, reason)
+    elif ticket.status == "queued" and ticket.decision is None:
+        ticket.holds.append(reason)
+    else:
+        _open_turn(ticket, ticket.first, ticket.last)
+        ticket.holds, ticket.handover = [reason], True
+
+
+def hand_over_unread(ticket: Ticket, reason: str) -> None:
+    """For a ticket that crashes whatever reads it."""
+    if ticket.status == "waiting":
+        ticket.ranked = ticket.messages
+    else:
+        ticket.holds.append(reason)
+        ticket.handover = ticket.unread = True
+
+
+def erase(ticket: Ticket) -> None:
+    """Ends the ticket, and drops all that it holds about the customer."""
+    if ticket.status != "ignored":
+        ticket.status = "resolved"
+    ticket.last, ticket.demo = ticket.messages, False
+    ticket.to_finish, ticket.holds, ticket.reasons = [], [], []
+    ticket.candidates, ticket.answered = [], []
+    ticket.name = ticket.order = ticket.draft = ticket.reply = ticket.interrupt = None
+
+
+def _open_turn(ticket: Ticket, first: int, last: int) -> None:
+    """Nothing that was judged or decided is carried over. The order stays, as a hint."""
+    ticket.turn += 1
+    ticket.first, ticket.last = first, last
+    ticket.status = "queued"
+    ticket.refusals = 0
+    ticket.handover = False
+    ticket.holds, ticket.reasons, ticket.candidates, ticket.sources = [], [], [], []
+    ticket.plan = ticket.draft = ticket.decision = ticket.decided_by = None
+    ticket.interrupt = ticket.waiting_since = ticket.corrected_intent = None

@@ -1,0 +1,84 @@
+"""Gathers what the graph is told about a turn."""
+
+import re
+from collections import Counter
+from datetime import timedelta
+
+from triage import clock
+from triage.domain.tickets import Message, Ticket
+from triage.policy.case import Case
+from triage.policy.priority import REPEAT_CONTACTS, REPEAT_DAYS
+from triage.replies.mail import NO_SUBJECT
+from triage.settings import Settings
+from triage.store.store import Store
+
+_REPLY_MARKS = re.compile(r"^(?:\s*(?:re|aw|sv|fwd?)\s*:)+", re.IGNORECASE)
+
+
+def case_for(store: Store, ticket: Ticket, *, demo: bool) -> tuple[Case, Message]:
+    """The case, and the message that a reply goes to."""
+    messages = store.messages.of(ticket, ticket.first, ticket.last)
+    request, latest = messages[0], messages[-1]
+    case: Case = {
+        "ticket": ticket.id,
+        "name": ticket.name,
+        "texts": [request.text, *(_with_subject(store, ticket, one) for one in messages[1:])],
+        "subject": request.subject if ticket.first == 1 else _new_subject(store, ticket, request),
+        "sender": ticket.sender,
+        "at": min(latest.sent_at or latest.received_at, latest.received_at),
+        "holds": ticket.holds + latest.holds,
+        "handover": (ticket.intent or "unknown") if ticket.handover else None,
+        "questions": ticket.questions,
+        "contacts": contacts(store, ticket, ticket.last),
+        "earlier_order": ticket.order["id"] if ticket.order and ticket.demo == demo else None,
+        "answered": ticket.answered,
+    }
+    return case, latest
+
+
+def contacts(store: Store, ticket: Ticket, message: int) -> int:
+    """How often the sender wrote unasked before this message: here, and lately on other tickets."""
+    count = message - 1 - ticket.questions
+    if ticket.sender:
+        since = clock.before(ticket.created_at, days=REPEAT_DAYS)
+        count += store.tickets.recent_from(ticket.sender, ticket.seq, since, REPEAT_CONTACTS)
+    return count
+
+
+def _new_subject(store: Store, ticket: Ticket, message: Message) -> str:
+    """A subject carried over from an earlier request says nothing about this one."""
+    original = store.messages.numbered(ticket, 1).subject
+    old, new = (_REPLY_MARKS.sub("", text).split() for text in (original, message.subject))
+    return "" if old == new or " ".join(new).startswith(NO_SUBJECT) else message.subject
+
+
+def _with_subject(store: Store, ticket: Ticket, answer: Message) -> str:
+    return "\n\n".join(filter(None, [_new_subject(store, ticket, answer), answer.text]))
+
+
+def sending_holds(
+    store: Store,
+    settings: Settings,
+    case: Case,
+    message: Message,
+    *,
+    is_sent: bool,
+    unsaved: Counter[str | None],
+) -> list[str]:
+    """Why no reply may go out unseen.
+
+    `is_sent`: it would reach the customer, not a file. `unsaved`: replies not yet committed.
+    """
+    policy, sender = settings.policy, case["sender"]
+    holds = []
+    if is_sent and sender is None:
+        holds.append("The message has no address to answer.")
+    if is_sent and clock.age(case["at"]) > timedelta(days=policy.max_message_age_days):
+        holds.append(f"The message is more than {policy.max_message_age_days:g} days old.")
+    if sender and (is_sent or message.is_mail):
+        today = store.outbox.automatic_since(sender, clock.from_now(days=-1)) + unsaved[sender]
+        if today >= policy.max_auto_replies_per_day:
+            holds.append(
+                f"The sender has had {today} automatic replies in a day: it may be a loop."
+            )
+    return holds

@@ -1,0 +1,176 @@
+"""Stores a message, as a new ticket or on the one it belongs to, before any work on it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from triage import clock
+from triage.connectors.demo import CUSTOMER
+from triage.domain.tickets import Message, Ticket
+from triage.domain.transitions import ignore, resolve_elsewhere, start_afresh, take_next_message
+from triage.errors import BadInput, Refused
+from triage.models import Bounce, Incoming
+from triage.store.store import Store
+from triage.text import digest, one_line, printable
+
+_LONGEST_ID = 200
+_ANSWERED = "It was already answered in the helpdesk."
+
+
+@dataclass(frozen=True)
+class Submitted:
+    ticket: Ticket
+    outcome: Literal["new", "follow-up", "afresh", "duplicate"]
+    notice: str | None = None
+
+
+def submit(store: Store, incoming: Incoming, *, demo: bool) -> Submitted:
+    """Call inside a transaction. If it raises BadInput or Refused, it has written nothing."""
+    _check(incoming)
+    fingerprint = _fingerprint(incoming)
+    known = store.messages.ticket_with(fingerprint)
+    if known is not None:
+        return _again(store, store.tickets.at(known), incoming, demo)
+    ticket = _ticket_for(store, incoming)
+    if ticket is None:
+        return _new(store, incoming, fingerprint)
+    if incoming.ticket_id and any(_same(incoming, seen) for seen in store.messages.of(ticket)):
+        return _again(store, ticket, incoming, demo)
+    return _follow_up(store, ticket, incoming, fingerprint, demo)
+
+
+def _check(incoming: Incoming) -> None:
+    if not incoming.text.strip() and not incoming.is_mail:
+        raise BadInput("The message is empty. Give the customer's words.")
+    name = incoming.ticket_id
+    if name is not None and (
+        not name.strip() or len(name) > _LONGEST_ID or printable(name) != name or "\n" in name
+    ):
+        raise BadInput(f"A ticket id is 1 to {_LONGEST_ID} printable characters on one line.")
+
+
+def _fingerprint(incoming: Incoming) -> str:
+    if incoming.message_id and not incoming.ticket_id:
+        return digest(incoming.message_id, incoming.sender, incoming.text)
+    return digest(
+        incoming.ticket_id,
+        incoming.sender,
+        None if incoming.ticket_id else incoming.subject,
+        incoming.text,
+        incoming.message_id,
+        incoming.sent_at,
+        incoming.attachments,
+    )
+
+
+def _same(incoming: Incoming, seen: Message) -> bool:
+    marks = ((incoming.message_id, seen.message_id), (incoming.sent_at, seen.sent_at))
+    differs = any(new and old and new != old for new, old in marks)
+    return incoming.text.split() == seen.text.split() and not differs
+
+
+def _ticket_for(store: Store, incoming: Incoming) -> Ticket | None:
+    if incoming.ticket_id:
+        ticket = store.tickets.find(incoming.ticket_id)
+        if ticket is not None and ticket.sender != incoming.sender:
+            raise Refused(
+                f"The id {ticket.id} belongs to another sender's ticket. Use another id; "
+                "for a file, `batch --prefix P` keeps its ids apart."
+            )
+        return ticket
+    if incoming.references and incoming.sender and not incoming.automatic:
+        seq = store.messages.ticket_referred_to(incoming.references, incoming.sender)
+        return None if seq is None else store.tickets.at(seq)
+    return None
+
+
+def _is_stale_demo(ticket: Ticket, demo: bool) -> bool:
+    return ticket.demo and not demo and ticket.sender != CUSTOMER and not ticket.due
+
+
+def _again(store: Store, ticket: Ticket, incoming: Incoming, demo: bool) -> Submitted:
+    if not _is_stale_demo(ticket, demo):
+        return Submitted(ticket, "duplicate")
+    _reopen(store, ticket)
+    if incoming.answered:
+        resolve_elsewhere(ticket)
+        ticket.reasons = [_ANSWERED]
+    store.tickets.save(ticket)
+    return Submitted(ticket, "afresh")
+
+
+def _reopen(store: Store, ticket: Ticket) -> None:
+    start_afresh(ticket)
+    store.history.add(ticket, "reopened", "It was worked on the demo shop's data.")
+
+
+def _new(store: Store, incoming: Incoming, fingerprint: str) -> Submitted:
+    now = clock.now()
+    ticket = Ticket(
+        id=incoming.ticket_id or store.new_ticket_id(),
+        sender=incoming.sender,
+        created_at=min(incoming.sent_at or now, now),
+        channel=incoming.channel,
+        conversation=incoming.conversation,
+    )
+    if incoming.automatic or incoming.bounce:
+        ignore(ticket, incoming.automatic or "It is a bounce.")
+    elif incoming.answered:
+        resolve_elsewhere(ticket)
+        ticket.reasons = [_ANSWERED]
+    store.tickets.add(ticket)
+    _keep(store, ticket, incoming, fingerprint)
+    if ticket.reasons:
+        store.history.add(ticket, ticket.status, ticket.reasons[0])
+    notice = _bounced(store, ticket, incoming.bounce) if incoming.bounce else None
+    return Submitted(ticket, "new", notice)
+
+
+def _follow_up(
+    store: Store, ticket: Ticket, incoming: Incoming, fingerprint: str, demo: bool
+) -> Submitted:
+    if ticket.status == "waiting" and _is_stale_demo(ticket, demo):
+        _reopen(store, ticket)
+    elif ticket.demo and not demo:
+        ticket.name, ticket.answered = None, []
+    ticket.messages += 1
+    _keep(store, ticket, incoming, fingerprint)
+    if incoming.answered and ticket.status in ("resolved", "needs_info"):
+        resolve_elsewhere(ticket)
+    take_next_message(ticket)
+    store.tickets.save(ticket)
+    return Submitted(ticket, "follow-up")
+
+
+def _keep(store: Store, ticket: Ticket, incoming: Incoming, fingerprint: str) -> None:
+    message = Message(
+        number=ticket.messages,
+        text=incoming.text,
+        received_at=clock.now(),
+        subject=incoming.subject,
+        sent_at=incoming.sent_at,
+        message_id=incoming.message_id,
+        is_mail=incoming.is_mail,
+        references=list(incoming.references),
+        verified=incoming.verified,
+        attachments=list(incoming.attachments),
+        warnings=list(incoming.warnings),
+        holds=list(incoming.holds),
+    )
+    store.messages.add(ticket, message, fingerprint, incoming.raw)
+    detail = " ".join([f"Message {message.number}.", *message.warnings])
+    store.history.add(ticket, "received", detail, by="customer")
+
+
+def _bounced(store: Store, report: Ticket, bounce: Bounce) -> str:
+    reason = f"A reply could not be delivered: {one_line(bounce.reason, 300)}"
+    outgoing = store.outbox.find(bounce.message_id) if bounce.message_id else None
+    if outgoing is None:
+        store.history.add(report, "bounced", reason)
+        return f"{report.id} is a bounce of mail that no ticket here sent. {reason}"
+    is_news = outgoing.status != "failed" and store.outbox.note_attempt(outgoing, "failed")
+    if outgoing.ticket is None:  # no alert, or each reminder that bounces would raise another
+        return f"A reminder bounced. Check reminders.email. {reason}"
+    ticket = store.tickets.at(outgoing.ticket)
+    if is_news:
+        store.escalate(ticket, "bounced", reason)
+    return f"{ticket.id} needs a person again. {reason}"

@@ -1,0 +1,90 @@
+"""Records as JSON. Scripts rely on these keys: add to them, and never rename one."""
+
+from typing import Any
+
+from triage import clock
+from triage.domain.money import Money
+from triage.domain.orders import OrderFacts
+from triage.domain.plans import Step, money_of
+from triage.domain.tickets import Message, Ticket
+from triage.settings import Policy
+from triage.store.ledger import Booking
+
+
+def overdue_before(policy: Policy) -> str:
+    return clock.from_now(hours=-policy.review_due_hours)
+
+
+def is_overdue(ticket: Ticket, policy: Policy) -> bool:
+    return ticket.status == "waiting" and (ticket.waiting_since or "") < overdue_before(policy)
+
+
+def order_json(order: OrderFacts) -> dict[str, Any]:
+    def amount(minor: int) -> str:
+        return Money(minor, order["currency"]).amount
+
+    return {
+        "id": order["id"],
+        "total": amount(order["total"]),
+        "currency": order["currency"],
+        "status": order["status"],
+        "left": amount(order["left"]),
+        "refunded_by_shop": amount(order["shop_refunded"]),
+        "refunded_here": amount(order["approved_here"] + order["sent_here"]),
+        "tracking": order["tracking"],
+        "items": order["items"],
+        "placed_at": order["placed_at"],
+    }
+
+
+def _proposal_json(step: Step) -> dict[str, Any]:
+    money = money_of(step)
+    return {
+        "action": step["action"],
+        "order": step["order"],
+        "amount": money and money.amount,
+        "currency": step["currency"],
+    }
+
+
+def ticket_json(ticket: Ticket, latest: Message, policy: Policy) -> dict[str, Any]:
+    return {
+        "id": ticket.id,
+        "status": ticket.status,
+        "from": ticket.sender,
+        "subject": latest.subject or None,
+        "text": latest.text,
+        "messages": ticket.messages,
+        "intent": ticket.corrected_intent or ticket.intent,
+        "confidence": ticket.confidence,
+        "risk": ticket.risk,
+        "priority": ticket.priority,
+        "reasons": ticket.reasons,
+        "order": ticket.order and order_json(ticket.order),
+        "candidates": [order_json(order) for order in ticket.candidates],
+        "proposal": ticket.proposal and _proposal_json(ticket.proposal),
+        "draft": ticket.draft,
+        "decision": ticket.decision,
+        "by": ticket.decided_by,
+        "reply": ticket.reply,
+        "sources": ticket.sources,
+        "verified": latest.verified,
+        "attachments": latest.attachments,
+        "warnings": latest.warnings,
+        "created_at": ticket.created_at,
+        "waiting_since": ticket.waiting_since if ticket.status == "waiting" else None,
+        "overdue": is_overdue(ticket, policy),
+        "model": ticket.model,
+        "tokens": ticket.tokens,
+        "demo": ticket.demo,
+    }
+
+
+def action_json(booking: Booking) -> dict[str, Any]:
+    return booking.action.as_json() | {
+        "at": booking.created_at,
+        "provider": booking.provider,
+        "reference": booking.action.reference,
+        "detail": booking.detail or None,
+        "demo": booking.demo,
+    }

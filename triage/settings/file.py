@@ -1,0 +1,149 @@
+"""Finds the home, and reads and checks its triage.toml."""
+
+import os
+import tomllib
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import fields, is_dataclass, replace
+from pathlib import Path
+from typing import Any, get_args
+
+from triage.catalog.intents import RISKY, ROUTINE
+from triage.domain.addresses import check_url
+from triage.domain.money import Money
+from triage.errors import BadInput
+from triage.settings import Settings
+
+FILE_NAME = "triage.toml"
+_SECRETS = {"password", "secret", "api_key", "token", "webhook"}
+_EXTRA = ("unexpected_keyword_argument", "extra_forbidden")
+_OWN: dict[str, Any] = {f.name: f.type for f in fields(Settings) if f.name != "connectors"}
+
+# Gives the classes of those of the named sections that connectors own; for None, of all.
+SectionTypes = Callable[[Sequence[str] | None], dict[str, Any]]
+
+
+def find_home(given: Path | None) -> Path:
+    named = given or os.environ.get("TRIAGE_HOME")
+    if named:
+        return Path(named).expanduser().absolute()
+    from platformdirs import user_data_path
+
+    return user_data_path("triage", appauthor=False)
+
+
+def load_settings(home: Path, section_types: SectionTypes) -> Settings:
+    path = home / FILE_NAME
+    try:
+        settings = _validate(_read(path), home, section_types)
+        settings = replace(
+            settings, database=os.environ.get("TRIAGE_DATABASE") or settings.database
+        )
+        _check_together(settings)
+    except BadInput as error:
+        raise BadInput(f"{path}: {error}") from None
+    return settings
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    from difflib import get_close_matches
+
+    choices = list(known)
+    close = get_close_matches(word.lower(), choices, n=1)
+    return f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(choices)}."
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        raw = path.read_bytes()
+        encoding = "utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+        return tomllib.loads(raw.decode(encoding))
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except OSError as error:
+        raise BadInput(f"it can't be read: {error.strerror}.") from None
+    except UnicodeError:
+        raise BadInput("it is not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise BadInput(f"it is not valid TOML: {error}.") from None
+
+
+def _validate(given: dict[str, Any], home: Path, section_types: SectionTypes) -> Settings:
+    connectors = section_types([name for name in given if name not in _OWN])
+    types = _OWN | connectors
+    values = {}
+    for name, value in given.items():
+        if name not in types:
+            raise BadInput(_unknown([name], _OWN | section_types(None)))
+        if value == {} and name in _OWN and is_dataclass(types[name]):
+            continue  # as `init` writes them: all defaults, and Pydantic need not be loaded
+        from pydantic import TypeAdapter, ValidationError
+
+        try:
+            adapter = TypeAdapter(types[name])
+            values[name] = adapter.validate_python(value, extra="forbid", context={"home": home})
+        except ValidationError as error:
+            # A misspelt key is also a missing one, and the spelling is the better thing to name.
+            first = min(error.errors(), key=lambda problem: problem["type"] not in _EXTRA)
+            place = [name, *(str(key) for key in first["loc"])]
+            if first["type"] in _EXTRA:
+                raise BadInput(_unknown(place, _OWN | section_types(None))) from None
+            raise BadInput(_invalid(".".join(place), first["type"], first["msg"])) from None
+    sections = {name: values.pop(name) for name in connectors}
+    return Settings(**values, connectors=sections)
+
+
+def _invalid(name: str, kind: str, message: str) -> str:
+    if kind == "missing":
+        return f"{name} is missing. Set it, or remove the section."
+    if kind in ("dataclass_type", "model_type"):
+        return f"{name} is a section. Write [{name}] on a line above its settings."
+    problem = message.removeprefix("Input ").removeprefix("Value error, ").rstrip(".")
+    return f"{name} {problem.replace('valid tuple', 'list in [ ]')}."
+
+
+def _unknown(place: list[str], types: dict[str, Any]) -> str:
+    key = place[-1]
+    known = _keys(types[place[0]]) if len(place) > 1 else list(types)
+    hint = suggestion(key, known)
+    belongs = [f"under [{name}]" for name, kind in types.items() if key in _keys(kind)]
+    belongs += ["at the top, above every section"] if key in types else []
+    variable = next((name for name in known if name.endswith("_env")), None)
+    if variable and key in _SECRETS:
+        hint = f"Secrets are not kept here: use {variable} or {variable.removesuffix('env')}file."
+    elif belongs and not hint.startswith("Did"):
+        hint = f"It belongs {' or '.join(belongs)}."
+    return f"{'.'.join(place)} is not a setting. {hint}"
+
+
+def _keys(annotation: Any) -> list[str]:
+    for kind in (annotation, *get_args(annotation)):
+        if is_dataclass(kind):
+            return [field.name for field in fields(kind)]
+    return list(getattr(annotation, "model_fields", ()))
+
+
+def _check_together(settings: Settings) -> None:
+    if settings.database and not is_postgres_url(settings.database):
+        raise BadInput("database (or TRIAGE_DATABASE) should start with postgresql://.")
+    for intent in settings.classifier.routine_intents:
+        if intent in RISKY:
+            raise BadInput(f"classifier.routine_intents can't list {intent}: it always waits.")
+    holdable = (*ROUTINE, *settings.classifier.routine_intents)
+    for intent in settings.policy.hold_intents:
+        if intent not in holdable + RISKY:
+            hint = suggestion(intent, holdable)
+            raise BadInput(f"policy.hold_intents: {intent} is not a routine intent. {hint}")
+    if settings.policy.daily_refund_cap is not None:
+        Money.of(settings.policy.daily_refund_cap, settings.shop.currency)
+    for currency, cap in settings.policy.daily_refund_caps.items():
+        Money.of(cap, currency)
+    for section in settings.connectors.values():
+        section.check_against(settings)
+    if settings.llm:
+        check_url("llm.url", settings.llm.url)
+    if settings.reminders and settings.reminders.email and "smtp" not in settings.connectors:
+        raise BadInput("reminders.email needs an [smtp] section to send the digest through.")
+
+
+def is_postgres_url(text: str) -> bool:
+    return text.startswith(("postgresql://", "postgres://"))
