@@ -1,5 +1,6 @@
 """The values that pass between the parts. Times are text, as `clock` writes them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -52,6 +53,29 @@ class Unreadable:
 
 
 @dataclass(frozen=True)
+class Line:
+    """One item of an order. None means that the source does not say."""
+
+    name: str
+    quantity: int = 1
+    sku: str | None = None
+    paid: int | None = None  # minor units for the whole quantity, after discounts and with tax
+    shipped: int | None = None  # units
+    refunded: int | None = None  # units that the shop has refunded
+    id: str | None = None  # the source's own
+
+
+@dataclass(frozen=True)
+class Shipment:
+    tracking: str | None = None
+    carrier: str | None = None
+    url: str | None = None
+    shipped_at: str | None = None
+    expected_at: str | None = None
+    delivered_at: str | None = None
+
+
+@dataclass(frozen=True)
 class Order:
     """Amounts are minor units of `currency`. None means that the source does not say."""
 
@@ -66,6 +90,11 @@ class Order:
     tracking: str | None = None
     items: str | None = None  # names joined with "; "
     payment_id: str | None = None
+    lines: tuple[Line, ...] = ()
+    shipping: int | None = None  # what was paid for it
+    address: str | None = None  # where it goes, on one line
+    shipments: tuple[Shipment, ...] = ()
+    source_id: str | None = None  # the source's internal id, where that is not the customer's
 
 
 @dataclass(frozen=True)
@@ -74,6 +103,7 @@ class Customer:
     name: str | None = None
     balance: int | None = None  # minor units of `currency`
     currency: str = "USD"
+    extra: Mapping[str, str] = field(default_factory=dict, hash=False)  # by snake_case column
 
 
 @dataclass(frozen=True)

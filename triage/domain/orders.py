@@ -2,12 +2,35 @@
 
 from collections.abc import Sequence
 from itertools import combinations
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict, cast
 
 from triage.domain.money import Money
-from triage.models import Order
+from triage.models import Line, Order
 
 _MOST_COMBINED = 12
+
+
+class LineFacts(TypedDict):
+    """A `Line` as plain JSON."""
+
+    name: str
+    quantity: int
+    sku: str | None
+    paid: int | None
+    shipped: int | None
+    refunded: int | None
+    id: str | None
+
+
+class ShipmentFacts(TypedDict):
+    """A `Shipment` as plain JSON."""
+
+    tracking: str | None
+    carrier: str | None
+    url: str | None
+    shipped_at: str | None
+    expected_at: str | None
+    delivered_at: str | None
 
 
 class OrderFacts(TypedDict):
@@ -29,6 +52,11 @@ class OrderFacts(TypedDict):
     placed_at: str | None
     tracking: str | None
     items: str | None
+    # Threads that were paused in format 1 lack these.
+    lines: NotRequired[list[LineFacts]]
+    shipping: NotRequired[int | None]
+    address: NotRequired[str | None]
+    shipments: NotRequired[list[ShipmentFacts]]
 
 
 class Entry(NamedTuple):
@@ -71,7 +99,17 @@ def facts(order: Order, entries: Sequence[Entry]) -> OrderFacts:
         "placed_at": order.placed_at,
         "tracking": order.tracking,
         "items": order.items,
+        "lines": [cast(LineFacts, {**vars(line)}) for line in lines_of(order)],
+        "shipping": order.shipping,
+        "address": order.address,
+        "shipments": [cast(ShipmentFacts, {**vars(shipment)}) for shipment in order.shipments],
     }
+
+
+def lines_of(order: Order) -> Sequence[Line]:
+    """A source that only names the items gives lines with no price."""
+    names = (name.strip() for name in (order.items or "").split(";"))
+    return order.lines or [Line(name) for name in names if name]
 
 
 def without_pending(order: OrderFacts, refund: int | None) -> OrderFacts:

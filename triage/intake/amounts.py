@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
 
 from triage.domain.money import decimals
 from triage.errors import BadInput
@@ -33,6 +34,10 @@ _SPELLING: dict[DecimalMark, re.Pattern[str]] = {
     "point": re.compile(_GROUPED.format(",") + r"(?:\.[0-9]+)?(?:[eE].+)?"),
     "comma": re.compile(_GROUPED.format(".") + r"(?:,[0-9]+)?(?:[eE].+)?"),
 }
+_UNIT = re.compile(
+    r"[(\[（]\s*(?:in )?([^()\[\]（）]{1,5}?)\s*[)\]）]|[ _](?i:(usd|eur|gbp|cad|aud|chf))$"
+)
+_MINOR_UNITS = re.compile(r"(?i:(?<![a-z])(cents?|pence|minor)(?![a-z]))|Cents")
 _TYPOGRAPHY = str.maketrans("−–’", "--'")
 
 
@@ -81,6 +86,14 @@ def mark_shown(value: object) -> DecimalMark | None:
     parts = _parts(value)
     marks = _marks(parts["number"]) if parts else []
     return marks[0] if len(marks) == 1 else None
+
+
+@lru_cache(maxsize=64)
+def column_unit(column: str) -> tuple[str | None, bool]:
+    """The currency that a column's name gives, and whether the name says cents."""
+    named = _UNIT.search(column)
+    sign = named and (named[1] or named[2])
+    return sign if sign and is_currency(sign) else None, bool(_MINOR_UNITS.search(column))
 
 
 def is_currency(sign: str) -> bool:

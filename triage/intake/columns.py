@@ -56,34 +56,118 @@ TICKETS = Schema(
     # Freshdesk exports the description only on request.
     dialects=dict.fromkeys(("duebytime", "agentinteractions"), {"_subject_only": "subject"}),  # noqa: RUF024
 )
+
+_SHIPMENT = {
+    "tracking": """tracking trackingnumber trackingno trackingcode trackingid trackingnumbers
+        shipmenttrackingnumber sendungsnummer numerodesuivi""",
+    "_carrier": """carrier shippingcarrier trackingcompany trackingprovider shippingprovider
+        courier carriername versanddienstleister transporteur""",
+    "_tracking_url": "trackingurl trackinglink",
+    "_shipped_at": """shippedat fulfilledat shippedon shippeddate shipdate dateshipped dispatchedat
+        dispatchdate fulfillmentdate versanddatum""",
+    "_expected_at": "expectedat estimateddeliveryat estimateddelivery expecteddelivery eta",
+    "_delivered_at": "deliveredat deliveredon datedelivered delivereddate",
+}
+_LINE = {
+    "_quantity": """lineitemquantity itemquantity productquantity quantityordered quantity qty
+        itemqty qtyordered menge anzahl quantite cantidad""",
+    "_sku": "lineitemsku itemsku productsku variantsku sku artikelnummer",
+    "_price": """lineitemprice unitprice itemprice itemcost productprice priceperunit price
+        einzelpreis preis prixunitaire precio""",
+    "_line_total": "lineitemtotal itemtotal linetotal orderlinetotal producttotal rowtotal",
+    "_line_discount": "lineitemdiscount itemdiscount linediscount",
+    "_line_status": "lineitemfulfillmentstatus itemstatus linestatus",
+    "_shipped": "quantityshipped qtyshipped shippedquantity",
+}
+
+
+def _shipping(names: str) -> str:
+    """`Shipping City`, `shipping_address.city`, `Ship to City` and `City (Shipping)`."""
+    forms = ("shipping{}", "shippingaddress{}", "ship{}", "shipto{}", "delivery{}", "{}shipping")
+    return " ".join(form.format(name) for name in names.split() for form in forms)
+
+
 ORDERS = Schema(
     "orders",
     {
-        "order_id": """orderid ordernumber orderno ordernr ordernum order orderref orderreference
-            bestellnummer id number""",
+        # The number that the customer knows comes before the shop's internal id.
+        "order_id": """ordernumber orderno ordernr ordernum ordernumberformatted ordername
+            incrementid bestellnummer numerodecommande numerodepedido orderid order orderref
+            orderreference number id""",
         **_PERSON,
         "total": """total ordertotal totalamount ordertotalamount grandtotal totalprice totalpaid
             orderamount amountpaid amount totalcents amountcents gesamt summe betrag montant""",
-        "refunded": """refunded refundedamount amountrefunded totalrefunded refundamount
-            orderrefundamount refundtotal refund refunds refundedcents erstattet""",
-        "status": "status orderstatus fulfillmentstatus fulfilmentstatus shippingstatus",
+        "refunded": """refunded refundedamount amountrefunded totalrefunded refundedtotal
+            refundamount orderrefundamount orderrefunded orderrefund ordertotalrefunded refundtotal
+            totalrefund totalrefunds totalrefundamount totalrefundedamount refundsum refundedsum
+            refundvalue refundedvalue refund refunds refundedcents amountrefundedcents erstattet
+            erstattung ruckerstattung erstatteterbetrag rembourse montantrembourse reembolsado
+            rimborsato terugbetaald""",
+        "status": """status orderstatus fulfillmentstatus fulfilmentstatus shippingstatus
+            poststatus bestellstatus statut""",
         "placed_at": """placedat placed placedon orderdate orderedat dateplaced createdat created
             createddate datecreated purchasedate date bestelldatum datum""",
-        "tracking": "tracking trackingnumber trackingno trackingcode trackingid trackingnumbers",
-        "items": "items item itemname products product productname lineitems",
+        "items": """items lineitemname itemname productname item product products lineitems
+            producttitle itemtitle artikel produkt produit producto""",
         "payment_id": "paymentid paymentintentid paymentintent chargeid transactionid",
+        "shipping": """shipping shippingtotal totalshipping shippingcost shippingamount
+            ordershippingamount ordershipping shippingprice shippingfee shippingcents deliverycost
+            deliveryfee postage versandkosten fraisdeport""",
+        "address": "shippingaddress deliveryaddress shiptoaddress lieferadresse address",
+        **_SHIPMENT,
+        **_LINE,
+        "_street": _shipping("address1 addressline1 line1 address12 street street1"),
+        "_street2": _shipping("address2 addressline2 line2 street2"),
+        "_city": _shipping("city town"),
+        "_region": _shipping("province state statecode region"),
+        "_postcode": _shipping("zip postcode postalcode zipcode"),
+        "_country": _shipping("country countrycode"),
+        "_lines": "lines lineitems orderlines items",
+        "_shipments": "shipments fulfillments",
+        "_discount": """discountamount discounttotal totaldiscount totaldiscounts cartdiscountamount
+            orderdiscount cartdiscount discount rabatt""",
+        "_tax": "taxes taxtotal totaltax ordertotaltaxamount ordertax taxamount tax vat",
+        "_subtotal": "subtotal subtotalprice ordersubtotal ordersubtotalamount",
+        "_source_id": "sourceid orderid id entityid",
         "_payment_status": "financialstatus paymentstatus",
+        "_cancelled_at": "cancelledat canceledat",
+        "_description": "description",
     },
-    required=(("order_id",), ("email", "_contact"), ("total",)),
+    required=(("order_id",), ("email", "_contact"), ("total", "_line_total")),
     dialects={
         "lineitemname": {
-            "order_id": "name orderid ordernumber order id",
+            "order_id": "name ordernumber orderid order id",
             "name": _SHOPIFY_NAME,
+            "items": "lineitemname",
             "payment_id": "paymentid paymentreference",
-            "_line_item": "lineitemname",
-            "_cancelled_at": "cancelledat canceledat",
+            "_shopify": "lineitemname",
         }
     },
+)
+# One item, or one shipment, inside an order's own record.
+LINES = Schema(
+    "lines",
+    {
+        **_LINE,
+        "items": "name title productname itemname product item description",
+        "_line_total": f"{_LINE['_line_total']} total amount",
+        "_line_discount": f"{_LINE['_line_discount']} totaldiscount discount",
+        "_line_status": f"{_LINE['_line_status']} fulfillmentstatus status",
+        "_shipped": f"{_LINE['_shipped']} shipped",
+        "_paid": "paid",
+        "_refunded": "refunded quantityrefunded qtyrefunded",
+        "_line_id": "id lineid",
+    },
+    required=(),
+)
+SHIPMENTS = Schema(
+    "shipments",
+    {
+        **_SHIPMENT,
+        "_tracking_url": f"{_SHIPMENT['_tracking_url']} url",
+        "_shipped_at": f"{_SHIPMENT['_shipped_at']} createdat date",
+    },
+    required=(),
 )
 CUSTOMERS = Schema(
     "customers",

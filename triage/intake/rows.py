@@ -54,7 +54,7 @@ class Row:
         if isinstance(value, str):
             return None if value.strip(" \t\n\r\xa0\x00").lower() in _NO_VALUE else value
         is_nan = isinstance(value, float) and math.isnan(value)  # how pandas writes an empty cell
-        return None if is_nan or value == [] else value
+        return None if is_nan or value in ([], ()) else value
 
     def words(self, field: str) -> str:
         """Free text, in which even "none" means something."""

@@ -5,6 +5,7 @@ from decimal import Decimal
 from itertools import chain, islice
 from typing import Any, TypeVar
 
+from triage.domain.money import decimals
 from triage.errors import BadInput
 from triage.intake import amounts, columns, dates, limits
 from triage.intake.columns import Schema
@@ -38,6 +39,7 @@ class Conventions:
         self.options = options
         self._all_rows = all_rows
         self._shown: dict[str, set[Any]] = {}
+        self._left_out: set[str] = set()
 
     def date(self, row: Row, field: str) -> str | None:
         """Raises BadInput for a cell that is filled with something else."""
@@ -66,6 +68,25 @@ class Conventions:
             raise
         except BadInput as error:
             raise row.error(field, str(error)) from None
+
+    def money(self, row: Row, field: str, currency: str) -> Decimal | None:
+        """An amount in minor units of the currency, which may be finer than a whole one."""
+        if (found := self.amount(row, field)) is None:
+            return None
+        in_minor_units = amounts.column_unit(row.columns[field])[1]
+        return found[0] if in_minor_units else found[0].scaleb(decimals(currency))
+
+    def optional(self, read: Callable[..., T], row: Row, field: str, *more: str) -> T | None:
+        """A detail that an order can do without: a bad one is left out, and said once."""
+        try:
+            return read(row, field, *more)
+        except BadInput as error:
+            column = row.columns[field]
+            if column not in self._left_out:
+                self._left_out.add(column)
+                place = f"{row.file}, line {row.line}: " if row.line else ""
+                self.options.notify(f"{place}{error} Such values are left out.")
+            return None
 
     def _settle(self, row: Row, field: str, shown: Callable[[object], T | None], remedy: str) -> T:
         if field not in self._shown:  # a second pass, made only when a value needs it

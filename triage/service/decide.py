@@ -130,7 +130,8 @@ class Decider:
         """None means that the draft is to be sent, and nothing else done."""
         proposal, note = ticket.proposal, None
         if _sends_the_draft(ticket, request):
-            if order and order != ticket.order:
+            # A format-1 thread knows fewer facts of its order.
+            if order and not (ticket.order and ticket.order.items() <= order.items()):
                 raise Refused(
                     f"{order['id']} has changed since the draft was written. "
                     f"See `triage show {ticket.id}`, and answer with --reply."

@@ -1,19 +1,20 @@
 """Loads the shop's orders, customers and articles."""
 
-from collections.abc import Iterator
+import pickle
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
-from itertools import islice
 from pathlib import Path
 from typing import Literal
 
 from triage.app import App
-from triage.errors import BadInput
+from triage.errors import BadInput, ServiceError
 from triage.intake.shop import read_customers, read_orders
+from triage.intake.survey import Survey
 from triage.models import Customer, Order, Unreadable
 from triage.service.ingest import Reading, absolute, where
 from triage.text import digest
-
-_ROWS_AT_ONCE = 1000
 
 Record = Order | Customer | Unreadable
 
@@ -32,33 +33,47 @@ def import_table(
 ) -> Imported:
     if not path.exists() and str(path) != "-":
         raise BadInput(f"There is no file {path}.")
-    store, result = app.store, Imported()
-    before = store.shop.count(kind)
+    store, source, survey = app.store, absolute(path), Survey()
     read = read_orders if kind == "orders" else read_customers
-    source = absolute(path)
-    records: Iterator[Record] = read(source, reading.for_home(app))
-    while chunk := list(islice(records, _ROWS_AT_ONCE)):
-        with store.write():
-            chunk = [_checked(app, record, source, reading) for record in chunk]
-            for record in chunk:
-                if isinstance(record, Order):
-                    store.shop.put_order(record)
-                elif isinstance(record, Customer):
-                    store.shop.put_customer(record)
-                else:
-                    store.quarantine.add(kind, record, vars(reading))
-            if any(isinstance(record, Order) for record in chunk):
-                store.remember("live", "yes")
-        unreadable = [record for record in chunk if isinstance(record, Unreadable)]
-        for record in unreadable:
-            app.notify(where(record))
-        result.unreadable += len(unreadable)
-        result.imported += len(chunk) - len(unreadable)
+    result = Imported()
+    # The file is read first, so that the one transaction holds others up only while it writes.
+    with _spooled(read(source, reading.for_home(app), survey)) as records, store.write():
+        before = store.shop.count(kind)
+        for record in records:
+            record = _checked(app, record, source, reading)
+            if isinstance(record, Order):
+                store.shop.put_order(record)
+            elif isinstance(record, Customer):
+                store.shop.put_customer(record)
+            else:
+                store.quarantine.add(kind, record, vars(reading))
+                app.notify(where(record))
+                result.unreadable += 1
+                continue
+            result.imported += 1
+        if kind == "orders" and result.imported:
+            store.remember("live", "yes")
+        result.new = max(0, store.shop.count(kind) - before)
     if not result.imported and not result.unreadable:
         raise BadInput(f"{path} holds no {kind}.")
-    result.new = store.shop.count(kind) - before
     result.updated = result.imported - result.new
+    for notice in survey.notices(kind) if result.imported else ():
+        app.notify(notice)
     return result
+
+
+@contextmanager
+def _spooled(records: Iterable[Record]) -> Iterator[Iterator[Record]]:
+    with tempfile.TemporaryFile() as file:
+        count = 0
+        try:
+            for record in records:
+                pickle.dump(record, file)
+                count += 1
+            file.seek(0)
+        except OSError as error:
+            raise ServiceError(f"A temporary file failed: {error}. Free some space.") from None
+        yield (pickle.load(file) for _ in range(count))
 
 
 def _checked(app: App, record: Record, path: Path, reading: Reading) -> Record:

@@ -85,6 +85,12 @@ _FORMAT_1: Migration = [
     """,
 ]
 _FORMAT_2: Migration = [
+    "ALTER TABLE orders ADD COLUMN lines TEXT",
+    "ALTER TABLE orders ADD COLUMN shipping BIGINT",
+    "ALTER TABLE orders ADD COLUMN address TEXT",
+    "ALTER TABLE orders ADD COLUMN shipments TEXT",
+    "ALTER TABLE orders ADD COLUMN source_id TEXT",
+    "ALTER TABLE customers ADD COLUMN extra TEXT NOT NULL DEFAULT '{{}}'",
     "ALTER TABLE actions ADD COLUMN lines TEXT NOT NULL DEFAULT '[]'",
     "ALTER TABLE actions ADD COLUMN args TEXT NOT NULL DEFAULT '{{}}'",
     "ALTER TABLE actions ADD COLUMN in_doubt INTEGER NOT NULL DEFAULT 0",

@@ -5,15 +5,18 @@ from collections.abc import Sequence
 from dataclasses import fields
 
 from triage.domain.orders import order_key
-from triage.models import Customer, Order
-from triage.store.database import Database, to_json
+from triage.models import Customer, Line, Order, Shipment
+from triage.store.database import Database, Row, to_json
 
 _ORDER_COLUMNS = [field.name for field in fields(Order)]
 # A file that leaves a value out says nothing about it, so the earlier value stands,
 # unless it was another person's or in another currency.
 _IS_SAME = "excluded.email = orders.email AND excluded.currency = orders.currency"
+# Old lines don't stand beside another list of items.
+_KEEPS = {"lines": f"{_IS_SAME} AND coalesce(excluded.items, orders.items) = orders.items"}
 _UPDATE_ORDER = ", ".join(
-    f"{name} = coalesce(excluded.{name}, CASE WHEN {_IS_SAME} THEN orders.{name} END)"
+    f"{name} = coalesce(excluded.{name}, "
+    f"CASE WHEN {_KEEPS.get(name, _IS_SAME)} THEN orders.{name} END)"
     for name in _ORDER_COLUMNS
 )
 
@@ -26,11 +29,11 @@ class Shop:
 
     def orders(self, email: str) -> Sequence[Order]:
         sql = f"SELECT {', '.join(_ORDER_COLUMNS)} FROM orders WHERE email = ? ORDER BY key"
-        return [Order(**row) for row in self._db.rows(sql, (email,))]
+        return [_order(row) for row in self._db.rows(sql, (email,))]
 
     def customer(self, email: str) -> Customer | None:
         row = self._db.one("SELECT * FROM customers WHERE email = ?", (email,))
-        return None if row is None else Customer(**row)
+        return None if row is None else Customer(**{**row, "extra": json.loads(row["extra"])})
 
     def currency_of(self, order_id: str) -> str | None:
         row = self._db.one("SELECT currency FROM orders WHERE key = ?", (order_key(order_id),))
@@ -38,13 +41,31 @@ class Shop:
 
     def put_order(self, order: Order) -> None:
         row = {"key": order_key(order.id)} | vars(order)
+        for name in ("lines", "shipments"):
+            row[name] = to_json([vars(it) for it in row[name]]) if row[name] else None
+        if order.source_id:
+            self._renumber(order, order_key(order.source_id))
         self._db.insert("orders", row, f"ON CONFLICT (key) DO UPDATE SET {_UPDATE_ORDER}")
 
+    def _renumber(self, order: Order, old_key: str) -> None:
+        """An order stored under its internal id goes on under its number, refunds and all."""
+        same = "key = ? AND email = ? AND total = ? AND source_id IS NULL"
+        if self._db.execute(
+            f"DELETE FROM orders WHERE {same}", (old_key, order.email, order.total)
+        ):
+            self._db.execute(
+                "UPDATE actions SET order_key = ? WHERE order_key = ?",
+                (order_key(order.id), old_key),
+            )
+
     def put_customer(self, customer: Customer) -> None:
+        known = self.customer(customer.email)
+        extra = {**(known.extra if known else {}), **customer.extra}
         self._db.insert(
             "customers",
-            vars(customer),
+            vars(customer) | {"extra": to_json(extra)},
             "ON CONFLICT (email) DO UPDATE SET name = coalesce(excluded.name, customers.name), "
+            "extra = excluded.extra, "
             "balance = coalesce(excluded.balance, customers.balance), currency = CASE WHEN "
             "excluded.balance IS NULL THEN customers.currency ELSE excluded.currency END",
         )
@@ -68,3 +89,9 @@ class Shop:
         row = {"articles": to_json(articles), "content": content}
         seq = self._db.insert("library", row, "RETURNING seq")[0]["seq"]
         self._db.execute("DELETE FROM library WHERE seq != ?", (seq,))
+
+
+def _order(row: Row) -> Order:
+    lines = tuple(Line(**it) for it in json.loads(row["lines"] or "[]"))
+    shipments = tuple(Shipment(**it) for it in json.loads(row["shipments"] or "[]"))
+    return Order(**{**row, "lines": lines, "shipments": shipments})

@@ -8,7 +8,7 @@ import pytest
 from tests.servers.endpoint import Endpoint
 from triage.connectors.accounts import AccountSource
 from triage.connectors.accounts.live import open_accounts
-from triage.intake.shop import customer_from, order_from
+from triage.intake.shop import customer_from, orders_from
 
 
 @pytest.fixture(autouse=True)
@@ -44,7 +44,7 @@ def accounts():
         def open_source(kind, **settings):
             source = open_accounts(
                 AccountSource(kind, **settings),
-                partial(order_from, currency="USD"),
+                partial(orders_from, currency="USD"),
                 partial(customer_from, currency="USD"),
             )
             return stack.enter_context(closing(source))

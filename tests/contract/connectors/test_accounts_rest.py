@@ -73,7 +73,7 @@ def test_a_row_that_may_be_anothers_is_never_given_out(shop, endpoint, path, ema
         (Reply(200, [1]), "not named columns"),
         (Reply(200, [ROW | {"total": "s3cret"}]), "invalid"),
         (Reply(200, [ROW | {"total": float("nan")}]), "invalid"),
-        (Reply(200, [ROW, ROW | {"total": 1}]), "disagree"),
+        (Reply(200, [ROW, ROW | {"total": 1}]), "differ in total"),
         (Reply(200, [ROW] * 1001), "over 1000 rows"),
         (Reply(200, b" " * 6_000_000), "over 5,000,000 bytes"),
         (Reply(302, headers={"Location": "/login"}), "redirects"),

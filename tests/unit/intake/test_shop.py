@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import UTC, datetime
 from decimal import Decimal
 from pathlib import Path
@@ -134,11 +135,12 @@ def test_shopify(save: Save) -> None:
     )
     first, second, third = orders(path)
     placed = "2025-10-07T07:50:26Z"
-    assert first == Order(
-        "#1001", ADA, 3000, "EUR", "shipped", 0, "Ada", placed, None, "Lamp; Bulb"
+    assert replace(first, lines=()) == Order(
+        "#1001", ADA, 3000, "EUR", "shipped", 0, "Ada", placed, None, "Lamp; Bulb", source_id="55"
     )
     assert (second.status, second.refunded, third.status) == ("cancelled", 900, "processing")
-    assert list(read_customers(path, ReadOptions())) == [Customer(ADA, "Ada", None, "EUR")]
+    [customer] = read_customers(path, ReadOptions())
+    assert replace(customer, extra={}) == Customer(ADA, "Ada", None, "EUR")
 
 
 def test_customers(save: Save) -> None:

@@ -30,9 +30,9 @@ class AccountSource(Section):
 
     def connect(self, context: Context) -> Connector:
         from triage.connectors.accounts.live import open_accounts
-        from triage.intake.shop import customer_from, order_from
+        from triage.intake.shop import customer_from, orders_from
 
         currency = context.settings.shop.currency
         return open_accounts(
-            self, partial(order_from, currency=currency), partial(customer_from, currency=currency)
+            self, partial(orders_from, currency=currency), partial(customer_from, currency=currency)
         )

@@ -29,25 +29,22 @@ class LiveAccounts(Accounts):
         self,
         source: RowSource,
         credentials: Credentials,
-        to_order: Callable[[Row], Order],
+        to_orders: Callable[[Sequence[Row]], list[Order]],
         to_customer: Callable[[Row], Customer],
     ) -> None:
         self._source = source
         self._credentials = credentials
-        self._to_order = to_order
+        self._to_orders = to_orders
         self._to_customer = to_customer
         # Each lookup has its own too, or one that works would hide the other's timeouts.
         whole = Breaker()
         self._breakers = {"orders": (whole, Breaker()), "customer": (whole, Breaker())}
 
     def orders(self, email: str) -> Sequence[Order]:
-        orders = self._records("orders", email, self._to_order)
-        if len({order.id for order in orders}) < len(orders):
-            raise ServiceError(f"{SERVICE}: rows about one order disagree. Return one row each.")
-        return orders
+        return self._records("orders", email, self._to_orders)
 
     def customer(self, email: str) -> Customer | None:
-        customers = self._records("customer", email, self._to_customer)
+        customers = self._records("customer", email, lambda rows: [*map(self._to_customer, rows)])
         if len(customers) > 1:
             raise ServiceError(f"{SERVICE}: several customers have this address.")
         return customers[0] if customers else None
@@ -60,14 +57,14 @@ class LiveAccounts(Accounts):
         self._source.close()
 
     def _records(
-        self, lookup: Lookup, email: str, convert: Callable[[Row], Record]
+        self, lookup: Lookup, email: str, convert: Callable[[Sequence[Row]], list[Record]]
     ) -> list[Record]:
         found = self._ask(lookup, email)
         if len(found) > MOST_ROWS:
             raise ServiceError(f"{SERVICE}: over {MOST_ROWS} rows came back for one address.")
         try:
             rows = self._own_rows(lookup, email, [_as_row(each) for each in found])
-            records = [convert(row) for row in rows]
+            records = convert(rows)
         except (BadInput, ArithmeticError, AttributeError, TypeError, ValueError) as error:
             why = self._credentials.clean(error)
             raise ServiceError(f"{SERVICE}: a row of the {lookup} is invalid: {why}.") from None
@@ -104,7 +101,7 @@ class LiveAccounts(Accounts):
 
 def open_accounts(
     settings: AccountSource,
-    to_order: Callable[[Row], Order],
+    to_orders: Callable[[Sequence[Row]], list[Order]],
     to_customer: Callable[[Row], Customer],
 ) -> LiveAccounts:
     credentials = Credentials(SERVICE)
@@ -121,7 +118,7 @@ def open_accounts(
         from triage.connectors.accounts.custom import CustomSource
 
         source = CustomSource(settings, credentials)
-    return LiveAccounts(source, credentials, to_order, to_customer)
+    return LiveAccounts(source, credentials, to_orders, to_customer)
 
 
 def _as_row(found: object) -> Row:
@@ -130,12 +127,13 @@ def _as_row(found: object) -> Row:
     if not isinstance(found, Order | Customer):
         raise BadInput(f"it is a {type(found).__name__}, not named columns")
     row = {"order_id" if name == "id" else name: value for name, value in asdict(found).items()}
-    for name in ("total", "refunded", "balance"):
-        if row.get(name) is not None:
-            if type(row[name]) is not int:
-                raise BadInput(f"its {name} is not a whole number of minor units")
-            row[name] = Decimal(Money(row[name], found.currency).amount)
-    return row
+    for record in (row, *row.get("lines", ())):
+        for name in ("total", "refunded", "balance", "shipping") if record is row else ("paid",):
+            if record.get(name) is not None:
+                if type(record[name]) is not int:
+                    raise BadInput(f"its {name} is not a whole number of minor units")
+                record[name] = Decimal(Money(record[name], found.currency).amount)
+    return {**row.pop("extra", {}), **row}
 
 
 def _address(value: object) -> str | None:

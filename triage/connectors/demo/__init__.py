@@ -1,12 +1,13 @@
 """The shop that answers until a real one is imported or connected."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from triage import clock
 from triage.connectors.base import Accounts
 from triage.domain import ports
-from triage.models import Customer, Order
+from triage.models import Customer, Line, Order, Shipment
 
 CUSTOMER = "ada@example.com"
 ARTICLES = Path(__file__).with_name("articles")
@@ -20,17 +21,56 @@ _CUSTOMERS = {
     "farah@example.com": ("Farah Haddad", 0),
     "goro@example.com": ("Goro Tanaka", 1275),
 }
-# number, customer, days ago, status, total, refunded, tracking, items
+# number, customer, days ago, status, refunded, tracking
 _ORDERS = (
-    (4471, "ada", 9, "delivered", 24900, 0, "FH204471930", "Fire pit"),
-    (4502, "ben", 3, "shipped", 8650, 0, "FH204502117", "Wool blanket"),
-    (4519, "carla", 1, "processing", 13200, 0, None, "Camping stove; Enamel mug"),
-    (4388, "dmitri", 21, "delivered", 6400, 6400, "FH204388562", "Rain jacket"),
-    (4490, "elif", 6, "delivered", 5800, 0, "FH204490348", "Glass teapot"),
-    (4507, "farah", 3, "shipped", 3900, 0, "FH204507705", "Storm lantern"),
-    (4521, "farah", 1, "processing", 17900, 0, None, "Hiking boots"),
-    (4210, "goro", 52, "delivered", 61500, 0, "FH204210881", "Canvas tent"),
+    (4471, "ada", 9, "delivered", 0, "FH204471930"),
+    (4502, "ben", 3, "shipped", 0, "FH204502117"),
+    (4519, "carla", 1, "processing", 0, None),
+    (4388, "dmitri", 21, "delivered", 6400, "FH204388562"),
+    (4490, "elif", 6, "delivered", 0, "FH204490348"),
+    (4507, "farah", 3, "shipped", 0, "FH204507705"),
+    (4521, "farah", 1, "processing", 0, None),
+    (4210, "goro", 52, "delivered", 0, "FH204210881"),
 )
+_LINES = {
+    4471: [Line("Fire pit", 1, "PIT", 24900)],
+    4502: [Line("Wool blanket", 1, "BLANKET", 7900)],
+    4519: [Line("Camping stove", 1, "STOVE", 10400), Line("Enamel mug", 2, "MUG", 2800)],
+    4388: [Line("Rain jacket", 1, "JACKET", 6400)],
+    4490: [Line("Glass teapot", 1, "TEAPOT", 5800)],
+    4507: [Line("Storm lantern", 1, "LANTERN", 3900)],
+    4521: [Line("Hiking boots", 1, "BOOTS", 17900)],
+    4210: [Line("Canvas tent", 1, "TENT", 61500)],
+}
+_SHIPPING = {4502: 750}
+
+
+def _order(
+    number: int, email: str, days: int, status: str, refunded: int, tracking: str | None
+) -> Order:
+    def day(after: int) -> str:
+        return clock.from_now(days=after - days)[:10] + "T00:00:00Z"
+
+    lines = [replace(line, shipped=line.quantity if tracking else 0) for line in _LINES[number]]
+    shipping = _SHIPPING.get(number, 0)
+    delivered_at = day(4) if status == "delivered" else None
+    shipment = Shipment(tracking, shipped_at=day(1), delivered_at=delivered_at)
+    return Order(
+        id=f"ORD-{number}",
+        email=email,
+        total=sum(line.paid or 0 for line in lines) + shipping,
+        currency="USD",
+        status=status,
+        refunded=refunded,
+        name=_CUSTOMERS[email][0],
+        placed_at=day(0),
+        tracking=tracking,
+        items="; ".join(line.name for line in lines),
+        lines=tuple(lines),
+        shipping=shipping,
+        address=f"{number % 90 + 1} Alder Road, Springfield, 97477, US",
+        shipments=(shipment,) if tracking else (),
+    )
 
 
 class DemoShop(Accounts):
@@ -41,19 +81,8 @@ class DemoShop(Accounts):
 
     def orders(self, email: str) -> Sequence[Order]:
         return [
-            Order(
-                id=f"ORD-{number}",
-                email=email,
-                total=total,
-                currency="USD",
-                status=status,
-                refunded=refunded,
-                name=_CUSTOMERS[email][0],
-                placed_at=clock.from_now(days=-days)[:10] + "T00:00:00Z",
-                tracking=tracking,
-                items=items,
-            )
-            for number, owner, days, status, total, refunded, tracking, items in _ORDERS
+            _order(number, email, days, status, refunded, tracking)
+            for number, owner, days, status, refunded, tracking in _ORDERS
             if email == f"{owner}@example.com"
         ]
 
