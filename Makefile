@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 DEMO := $(BIN)/triage --home .demo
 
-.PHONY: run test lint docs eval bench clean
+.PHONY: run test lint docs eval bench model clean
 
 run: .venv/installed-run
 	$(DEMO) batch tickets/
@@ -27,6 +27,10 @@ eval: .venv/installed-run
 
 bench: .venv/installed-dev
 	$(BIN)/python -m tests.bench.speed $(if $(DATA),--data $(DATA)) $(ONLY)
+
+model: .venv/installed-run
+	$(BIN)/pip install -q --disable-pip-version-check -c .ci/constraints.txt -e '.[train]'
+	$(BIN)/python -m triage.understand.training $(ONLY)
 
 clean:
 	rm -rf .venv .demo

@@ -5,9 +5,10 @@ import pytest
 
 from tests.home import Home
 from tests.servers.postgres import Postgres
-from triage.classify import encoder
-from triage.classify.gate import load_gate
 from triage.settings import Classifier
+from triage.understand import built_in, sentence_encoder
+from triage.understand.hub import Hub
+from triage.understand.networks import FineTuned
 
 
 @pytest.fixture(autouse=True)
@@ -18,21 +19,30 @@ def nothing_from_the_users_environment(monkeypatch):
 
 
 @functools.cache
-def _shared_encoder(model, load=encoder.load_encoder):
-    return load(model, print)
+def _shared(load, name):
+    return load(name)
+
+
+def _encoder(model, load=sentence_encoder.load_encoder):
+    return load(model, Hub(print))
+
+
+def _network(kind):
+    return FineTuned(Hub(print), kind)
 
 
 @pytest.fixture(scope="session")
 def warm_cache():
-    """On a new machine, the first download and training would speak in some test's output."""
-    settings = Classifier()
-    load_gate(settings, _shared_encoder(settings.model), None, print)
+    """On a new machine, the first downloads would speak in some test's output."""
+    _shared(_encoder, Classifier().model)
+    _shared(_network, "english")
 
 
 @pytest.fixture
 def real_model(monkeypatch, warm_cache):
     """Loaded once, and not for every command that a test runs."""
-    monkeypatch.setattr(encoder, "load_encoder", lambda model, notify: _shared_encoder(model))
+    monkeypatch.setattr(sentence_encoder, "load_encoder", lambda name, hub: _shared(_encoder, name))
+    monkeypatch.setattr(built_in, "FineTuned", lambda hub, kind: _shared(_network, kind))
 
 
 @pytest.fixture(scope="session")

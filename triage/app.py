@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from triage.connectors import demo
 from triage.connectors.base import Context
 from triage.connectors.registry import Connectors, section_types
-from triage.domain.ports import Accounts, Encoder, Reader, Writer
+from triage.domain.ports import Accounts, Encoder, Writer
 from triage.errors import BadInput
 from triage.settings import Settings
 from triage.settings.file import load_settings
@@ -20,12 +20,14 @@ from triage.store.store import Store
 from triage.text import digest
 
 if TYPE_CHECKING:
-    from triage.classify.ahead import Ahead
-    from triage.classify.gate import Gate
     from triage.graph.runner import Runner
     from triage.graph.state import Tools
     from triage.knowledge.library import Library
     from triage.replies.wording import Replies
+    from triage.understand.built_in import BuiltIn
+    from triage.understand.hub import Hub
+    from triage.understand.prefetch import Prefetcher
+    from triage.understand.reader import Reader
 
 DATABASE_FILE = "triage.db"
 _TRACING = (
@@ -64,7 +66,7 @@ class App:
         self.settings = settings or load_settings(home, section_types)
         self.connectors = Connectors(Context(home, self.settings, notify))
         self._shared_data: object = None
-        self._ahead: Ahead | None = None
+        self._prefetcher: Prefetcher | None = None
         # LangChain sends every ticket out if the environment happens to ask for tracing.
         for name in _TRACING:
             os.environ.pop(name, None)
@@ -108,35 +110,41 @@ class App:
         return OrderLookup(self.accounts, self.store.ledger, self.demo)
 
     @cached_property
-    def encoder(self) -> Encoder | None:
-        from triage.classify.encoder import load_encoder
+    def hub(self) -> "Hub":
+        from triage.understand.hub import Hub
 
-        return load_encoder(self.settings.classifier.model, self.notify)
+        return Hub(self.notify, self.settings.classifier.models_folder)
 
     @cached_property
-    def gate(self) -> "Gate":
-        from triage.classify.gate import load_gate
+    def encoder(self) -> Encoder | None:
+        from triage.understand.sentence_encoder import load_encoder
 
-        trained = self.store.learning.model()
-        return load_gate(self.settings.classifier, self.encoder, trained, self.notify)
+        return load_encoder(self.settings.classifier.model, self.hub)
 
-    @property
-    def reader(self) -> Reader:
-        from triage.classify.adapter import GateReader
+    @cached_property
+    def built_in(self) -> "BuiltIn":
+        from triage.understand.built_in import load_built_in
 
-        return GateReader(self._ahead or self.gate)
+        settings = self.settings.classifier
+        words_alone = settings.model.lower() == "none"
+        return load_built_in(self.hub, settings.languages, words_alone=words_alone)
+
+    @cached_property
+    def reader(self) -> "Reader":
+        from triage.understand.loading import load_reader
+
+        settings, trained = self.settings.classifier, self.store.learning.model()
+        return load_reader(settings, self.built_in, trained, lambda: self.encoder, self.notify)
 
     @contextmanager
-    def judging_ahead(self) -> Iterator["Ahead"]:
-        from triage.classify.ahead import Ahead
+    def prefetching(self) -> Iterator["Prefetcher"]:
+        from triage.understand.prefetch import Prefetcher
 
-        trained = self.store.learning.model()
-        with closing(Ahead(self.gate, self.settings.classifier, trained)) as ahead:
-            self._ahead = ahead
+        with closing(Prefetcher(self.reader)) as self._prefetcher:
             try:
-                yield ahead
+                yield self._prefetcher
             finally:
-                self._ahead = None
+                self._prefetcher = None
 
     @cached_property
     def library(self) -> "Library | None":
@@ -148,9 +156,9 @@ class App:
         return load_library(index or self._demo_index(), self.encoder, self.settings.articles)
 
     def _demo_index(self) -> bytes:
-        from triage.classify.cache import kept
         from triage.knowledge.articles import read_articles
         from triage.knowledge.index import FORMAT, build_index
+        from triage.understand.cache import kept
 
         passages, encoder = read_articles(demo.ARTICLES)[0], self.encoder
         key = digest(FORMAT, encoder and encoder.name, [vars(passage) for passage in passages])
@@ -176,7 +184,7 @@ class App:
 
         return Tools(
             policy=self.settings.policy,
-            reader=lambda: self.reader,
+            reader=lambda: self._prefetcher or self.reader,
             library=lambda: self.library,
             orders=lambda sender: self.orders.orders_of(sender),
             customer=lambda sender: self.accounts.customer(sender),
@@ -207,7 +215,7 @@ class App:
         current = (store.recall("live"), store.learning.current(), store.shop.library_version())
         if current != self._shared_data:
             self._shared_data = current
-            for part in ("demo", "accounts", "orders", "gate", "library", "runner"):
+            for part in ("demo", "accounts", "orders", "reader", "library", "runner"):
                 vars(self).pop(part, None)
 
     def close(self) -> None:

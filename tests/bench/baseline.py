@@ -28,15 +28,12 @@ def by_keywords(text):
 def judge_for(kind):
     if kind == "keywords":
         return by_keywords
-    from triage.classify.encoder import load_encoder
-    from triage.classify.gate import load_gate
-    from triage.settings import Classifier
+    from triage.understand.built_in import load_built_in
+    from triage.understand.hub import Hub
+    from triage.understand.reader import Reader
 
-    encoder = load_encoder(Classifier().model, print)
-    if kind == "floor":
-        return lambda text: len(encoder.encode([text])) and by_keywords(text)
-    gate = load_gate(Classifier(), encoder, None, print)
-    return lambda text: bool(gate.judge(text).reasons)
+    reader = Reader(load_built_in(Hub(print), (), words_alone=False))
+    return lambda text: bool(reader.read(text)["reasons"])
 
 
 def main(kind, tickets, database):

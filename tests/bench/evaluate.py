@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from tests.bench.processes import triage
-from triage.classify.evaluation import Rate
+from triage.understand.evaluation import Rate
 
 OUT_OF_SCOPE = "NO_NODES_DETECTED"
 

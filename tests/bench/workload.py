@@ -5,9 +5,10 @@ import json
 import random
 from pathlib import Path
 
+from triage.classify.labels import BACKGROUND, built_in_examples
+
 from tests.bench.processes import triage
 from triage.catalog.intents import RISKY
-from triage.classify.labels import BACKGROUND, built_in_examples
 from triage.connectors.demo import ARTICLES
 
 # Rows of each kind in gate.csv, for runs that don't have the file.

@@ -1,4 +1,4 @@
-"""train and eval."""
+"""download, train and eval."""
 
 import sys
 from pathlib import Path
@@ -11,6 +11,17 @@ from triage.cli.output import console, emit, fail_on, notice, say
 from triage.errors import BadInput
 from triage.service import learning
 from triage.text import counted
+
+
+def download(context: typer.Context, json: common.Json = False) -> None:
+    """Fetch every model that the settings may need, and mend damaged ones.
+
+    Example: triage download
+    """
+    from triage.service.models import download_models
+
+    folder = download_models(common.open_app(context))
+    common.tell({"cache": str(folder)}, f"The models are ready in {folder}.", json=json)
 
 
 def train(
@@ -64,7 +75,10 @@ def train(
         from triage.cli.reports import training_report
 
         console().print(training_report(training))
-        say(f"Now using {training.name}. `triage train --undo` goes back.")
+        if training.is_kept:
+            say(f"Now using {training.name}. `triage train --undo` goes back.")
+        else:
+            say("Not kept: in cross-validation the built-in reader alone did better.")
     _fail_if_unreadable(given)
 
 

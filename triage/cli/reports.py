@@ -12,8 +12,8 @@ from rich.text import Text
 from triage.text import counted, one_line
 
 if TYPE_CHECKING:
-    from triage.classify.evaluation import Evaluation, Rate
-    from triage.classify.training import Training
+    from triage.understand.evaluation import Evaluation, Rate
+    from triage.understand.shop.training import Training
 
 _MOST_INTENTS = 20
 _BAR = 26
@@ -21,7 +21,7 @@ _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
 def training_report(training: Training) -> RenderableType:
-    beside = "alone" if training.replaced else "with the built-in ones"
+    beside = "alone" if training.replaced else "on top of the built-in reader"
     results = training.results
     count = counted(training.examples, "example")
     return Group(

@@ -27,9 +27,6 @@ class Encoder(Protocol):
     def encode(self, texts: Sequence[str]) -> "NDArray[np.float32]":
         """A unit vector for each text, whatever its neighbours are."""
 
-    def remember(self, text: str, vector: "NDArray[np.float32]") -> None:
-        """Takes a vector that an encoder of the same name has made, to save making it again."""
-
 
 class Reader(Protocol):
     def read(self, text: str, subject: str = "") -> Understanding: ...

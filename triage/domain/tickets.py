@@ -13,7 +13,7 @@ Status = Literal[
     "needs_info",  # the customer was asked something, such as which order
     "approved",  # decided, and its action is not yet confirmed or its reply not yet written
     "resolved",  # answered, declined or closed
-    "ignored",  # automatic mail: kept, and never answered
+    "ignored",  # automatic mail or spam: kept, and never answered
 ]
 Priority = Literal["low", "normal", "high", "urgent"]
 PRIORITIES: tuple[Priority, ...] = ("low", "normal", "high", "urgent")

@@ -22,6 +22,11 @@ def ignore(ticket: Ticket, reason: str) -> None:
     ticket.status, ticket.reasons = "ignored", [reason]
 
 
+def ignore_as_spam(ticket: Ticket) -> None:
+    ticket.intent, ticket.risk = "spam", "low"
+    ignore(ticket, "It reads as spam, a pitch or a notice, from a sender with no order or ticket.")
+
+
 def resolve_elsewhere(ticket: Ticket) -> None:
     """Every message so far was answered outside, so none is left to work."""
     ticket.status, ticket.last = "resolved", ticket.messages

@@ -30,6 +30,8 @@ def case_for(store: Store, ticket: Ticket, *, demo: bool) -> tuple[Case, Message
         "handover": (ticket.intent or "unknown") if ticket.handover else None,
         "questions": ticket.questions,
         "contacts": contacts(store, ticket, ticket.last),
+        "is_first_contact": ticket.turn == ticket.messages == 1
+        and not (ticket.sender and store.tickets.has_earlier_from(ticket.sender, ticket.seq)),
         "earlier_order": ticket.order["id"] if ticket.order and ticket.demo == demo else None,
         "answered": ticket.answered,
     }

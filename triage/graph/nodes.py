@@ -83,6 +83,7 @@ class Nodes:
             "name": next(filter(None, names), None),
             "balance": customer.balance if customer else None,
             "currency": customer.currency if customer else None,
+            "has_orders": bool(orders),
             "picks": {
                 intent: mentions.pick(intent, texts(intent), orders, case["earlier_order"])
                 for intent in about_orders

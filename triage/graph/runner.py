@@ -137,6 +137,9 @@ class Runner:
         if PAUSE in state:
             self._pause(work, state, state[PAUSE].id, message)
             return work
+        if state["assessment"].get("is_spam"):
+            transitions.ignore_as_spam(ticket)
+            return work
         ticket.automated = ticket.seen == 0
         if state["parts"]:
             ticket.reply = self._replies.reply(ticket, state["parts"], automatic=True)

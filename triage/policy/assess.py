@@ -13,6 +13,10 @@ MOST_QUESTIONS = 2
 
 def assess(findings: Findings, policy: Policy) -> Assessment:
     case, understanding = findings["case"], findings["understanding"]
+    if _is_spam(findings):
+        return Assessment(
+            reasons=[], plan=None, parts=[], priority="low", order=None, candidates=[], is_spam=True
+        )
     parts, gaps = reply_parts(findings)
     if understanding["reasons"] or case["handover"]:
         plan, notes = propose(findings, policy)
@@ -28,6 +32,15 @@ def assess(findings: Findings, policy: Policy) -> Assessment:
         "order": order,
         "candidates": candidates,
     }
+
+
+def _is_spam(findings: Findings) -> bool:
+    """Strict, since nobody reads what is ignored: anyone the shop knows is heard by a person."""
+    case = findings["case"]
+    is_customer = "account" in findings and findings["account"]["has_orders"]
+    is_in_doubt = case["holds"] or findings.get("fetch_error")
+    is_stranger = case["is_first_contact"] and not is_customer
+    return findings["understanding"]["spam"] and is_stranger and not is_in_doubt
 
 
 def _order_meant(findings: Findings) -> tuple[OrderFacts | None, list[OrderFacts]]:

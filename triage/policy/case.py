@@ -22,6 +22,7 @@ class Case(TypedDict):
     handover: str | None  # the intent of a turn that goes straight to a person, unjudged
     questions: int  # put to the customer in a row
     contacts: int  # how often the sender has written lately, before this
+    is_first_contact: bool  # nothing but spam has come from the sender before
     earlier_order: str | None
     answered: list[str]  # digests of what earlier replies said
 
@@ -39,6 +40,7 @@ class Account(TypedDict):
     balance: int | None
     currency: str | None
     picks: dict[str, Pick]  # by intent
+    has_orders: bool
 
 
 class Excerpt(TypedDict):
@@ -94,6 +96,7 @@ class Assessment(TypedDict):
     plan: Plan | None
     parts: list[Part]  # the reply, or as much of it as is known
     priority: Priority
+    is_spam: NotRequired[bool]  # to be kept, and never answered
     order: OrderFacts | None  # that the ticket is about
     candidates: list[OrderFacts]  # if that is not clear
 

@@ -83,13 +83,9 @@ def _home(home: Path) -> str:
 
 
 def _model(app: App) -> str:
-    name = app.reader.read("Where is my order?")["model"] or ""
-    if app.encoder is None and app.settings.classifier.model != "none":
-        raise ServiceError(
-            f"{app.settings.classifier.model} can't be had, so n-grams judge alone. Go online "
-            "once, or set classifier.model to a folder that holds the model."
-        )
-    return name
+    from triage.service.models import check_models
+
+    return check_models(app)
 
 
 def _shop(app: App) -> str:

@@ -13,8 +13,8 @@ from triage.models import Example, Unreadable
 from triage.service.ingest import Reading, where
 
 if TYPE_CHECKING:
-    from triage.classify.evaluation import Evaluation
-    from triage.classify.training import Training
+    from triage.understand.evaluation import Evaluation
+    from triage.understand.shop.training import Training
 
 _MOST_WORDED = 50  # answers that `eval` pays a language model for
 
@@ -50,7 +50,8 @@ def train(
     progress: Callable[[str], None],
 ) -> "Training":
     """The model in use changes in one transaction, at the end."""
-    from triage.classify import training
+    from triage.understand.shop import training
+    from triage.understand.shop.lessons import routine_labels
 
     learning = app.store.learning
     if given.rows and not given.examples:
@@ -74,9 +75,12 @@ def train(
         replace=replace,
         encoder=app.encoder,
         miss_rate=miss_rate,
-        routine_intents=app.settings.classifier.routine_intents,
+        reader=app.reader,
+        routine=routine_labels(app.settings.classifier.routine_intents),
         progress=progress,
     )
+    if not trained.is_kept:
+        return trained
     known = set(earlier)
     added = [
         (example, row.sender)
@@ -121,9 +125,11 @@ def undo(app: App, *, entirely: bool) -> str | None:
 
 def evaluate(app: App, given: Rows) -> tuple["Evaluation | None", dict[str, Any]]:
     """The results for intents, and those for article search and the language model."""
-    from triage.classify import evaluation
+    from triage.understand import evaluation
+    from triage.understand.shop.lessons import routine_labels
 
-    intents = evaluation.evaluate(app.gate, given.examples) if given.examples else None
+    routine = routine_labels(app.settings.classifier.routine_intents)
+    intents = evaluation.evaluate(app.reader, given.examples, routine) if given.examples else None
     questions = [(row.text, row.articles) for row in given.rows if row.articles]
     if not questions:
         return intents, {"search": None, "llm": None}

@@ -1,6 +1,5 @@
 """Moves tickets on: carries out approved actions, runs the graph, and sends what that produces."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
@@ -15,7 +14,7 @@ OnStep = Callable[[str, str], None]  # told each node's name, and what it did
 
 GROUP = 50  # tickets in one commit
 _LEFTOVERS = 200  # as many as a command about one ticket will also finish
-_WORTH_A_HELPER = 100  # tickets, for a second process that reads them
+_WORTH_THREADS = 10  # tickets
 
 
 @dataclass
@@ -95,12 +94,12 @@ def sweep(app: App, wait: float = 24 * 3600, limit: int | None = None) -> Iterat
 
 def groups_due(app: App, store: Store, limit: int | None = None) -> Iterator[list[int]]:
     """The caller works each group before it asks for the next."""
-    is_many = len(store.tickets.due(_WORTH_A_HELPER)) == _WORTH_A_HELPER
-    with app.judging_ahead() if is_many and (os.cpu_count() or 1) > 1 else nullcontext() as ahead:
+    is_many = len(store.tickets.due(_WORTH_THREADS)) == _WORTH_THREADS
+    with app.prefetching() if is_many else nullcontext() as prefetcher:
         done = 0
         while (limit is None or done < limit) and (seqs := store.tickets.due(2 * GROUP)):
-            if ahead:
-                ahead.expect(store.messages.openings(seqs))
+            if prefetcher:
+                prefetcher.expect(store.messages.openings(seqs))
             yield seqs[:GROUP]
             done += GROUP
 

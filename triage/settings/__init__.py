@@ -14,6 +14,7 @@ from triage.settings.fields import (
     Count,
     Currency,
     HomePath,
+    Language,
     NameOrPath,
     Number,
     Probability,
@@ -48,6 +49,8 @@ class Classifier:
     min_confidence: Probability | None = None  # None: the threshold that came with the model
     max_risk: Probability | None = None
     routine_intents: tuple[str, ...] = ()  # trained labels that the articles may answer
+    languages: tuple[Language, ...] = ()  # ISO 639-1; none: all that are built in
+    models_folder: HomePath | None = None  # holds OWNER/NAME/ of each model, in place of downloads
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,15 @@ def _in_home_if_there(name: str, home: Path) -> str:
     return _in_home(name, home) if os.path.exists(home / name) else name  # noqa: PTH110
 
 
+def _language(code: str, home: Path) -> str:
+    from triage.languages import supported
+
+    if code.lower() not in supported():
+        raise ValueError(f"should be one of {', '.join(supported())}")
+    return code.lower()
+
+
+Language = Annotated[str, _Check(_language)]
 Count = Annotated[int, _up_to(100_000)]
 Number = Annotated[float, _up_to(100_000)]
 Probability = Annotated[float, _up_to(1)]

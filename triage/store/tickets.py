@@ -96,6 +96,14 @@ class Tickets:
         rows = self._db.rows(sql, (sender, before, enough))
         return sum(row["created_at"] >= since for row in rows)
 
+    def has_earlier_from(self, sender: str, seq: int) -> bool:
+        """Whether the sender has an earlier ticket, apart from those ignored as spam."""
+        sql = (
+            "SELECT 1 FROM tickets WHERE sender = ? AND seq < ? "
+            "AND NOT (status = 'ignored' AND coalesce(intent, '') = 'spam') LIMIT 1"
+        )
+        return bool(self._db.value(sql, (sender, seq)))
+
     def select(self, selection: Selection, limit: int | None = None) -> list[int]:
         where, params = self._where(selection)
         order = "rank, created_at, seq" if selection.queue else "seq DESC"

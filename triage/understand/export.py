@@ -30,8 +30,8 @@ def export(checkpoint: Path, adapter: Mapping[str, NDArray[Any]]) -> bytes:
     states = graph.node(
         "LayerNormalization", ["embeddings", *graph.norm("embeddings")], "", epsilon=_EPSILON
     )
-    for layer in range(sum(name.endswith("query.weight") for name in weights)):
-        states = graph.layer(states, f"encoder.layer.{layer}", width // _HEAD_WIDTH)
+    for number in range(sum(name.endswith("query.weight") for name in weights)):
+        states = graph.layer(states, f"encoder.layer.{number}", width // _HEAD_WIDTH)
     graph.nodes.append(helper.make_node("Identity", [states], ["states"]))
     ends = [
         [helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, "tokens", width])]

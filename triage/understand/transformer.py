@@ -1,6 +1,7 @@
 """Runs a MiniLM checkpoint on ONNX Runtime, without PyTorch."""
 
 import os
+import unicodedata
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from pathlib import Path
@@ -52,7 +53,7 @@ class Tokens:
         return [token for word in text.split() for token in self.of_word(word)]
 
     def _of_word(self, word: str) -> list[int]:
-        word = storable(word[:_LONGEST_WORD])
+        word = unicodedata.normalize("NFKC", storable(word[:_LONGEST_WORD])).replace("’", "'")
         ids = self.compiled.encode(word, add_special_tokens=False, encode_special_tokens=True).ids
         return list(ids)
 
@@ -76,7 +77,7 @@ class Transformer:
         try:
             self._session = open_session(kept(f"onnx/{self.name}-{_EXPORT_VERSION}.onnx", build))
             self.tokens = load_tokens(folder / TOKENIZER)
-            self._checkpoint = safe_open(folder / WEIGHTS, "numpy")
+            self._checkpoint: Any = safe_open(folder / WEIGHTS, "numpy")
         except ServiceError:
             raise
         except Exception as error:  # these libraries' errors have no narrower base

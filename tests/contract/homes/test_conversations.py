@@ -1,7 +1,7 @@
 import pytest
 
 from tests.home import MAIL, SHOP, mail
-from triage.classify.gate import Gate
+from triage.understand.reader import Reader
 
 KIM = "kim@example.com"
 
@@ -217,8 +217,8 @@ def test_an_enormous_message_id_blocks_nothing(home):
 
 def test_a_fault_on_one_message_blocks_no_other(home, drain, monkeypatch):
     home.ask("Please refund order 4471", KIM, "t1")
-    judge = Gate.judge
-    monkeypatch.setattr(Gate, "judge", lambda *args: 1 / 0 if "boom" in args else judge(*args))
+    read = Reader.read
+    monkeypatch.setattr(Reader, "read", lambda *args: 1 / 0 if "boom" in args else read(*args))
     texts = {"t1": "boom", "t2": "boom", "t3": "Thank you!"}
     home("batch", home.tickets(*({"id": k, "from": KIM, "text": v} for k, v in texts.items())))
     tickets = drain()

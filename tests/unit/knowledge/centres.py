@@ -7,13 +7,14 @@ from functools import cache
 from pathlib import Path
 
 import triage
-from triage.classify.encoder import load_encoder
 from triage.domain.ports import Encoder
 from triage.knowledge.articles import read_articles
 from triage.knowledge.index import build_index, load_library
 from triage.knowledge.library import Library
 from triage.models import Passage
 from triage.settings import Articles, Classifier
+from triage.understand.hub import Hub
+from triage.understand.sentence_encoder import load_encoder
 
 DATA = Path(__file__).parent / "data"
 TUNED_ON = ("demo", "coffee", "invoicing", "cycles")
@@ -22,7 +23,7 @@ KEPT_ASIDE = "pets"
 
 @cache
 def encoder() -> Encoder:
-    loaded = load_encoder(Classifier().model, print)
+    loaded = load_encoder(Classifier().model, Hub(print))
     assert loaded is not None
     return loaded
 

@@ -1,0 +1,42 @@
+"""Tells which language a text is in. It is asked only about text that may not be English."""
+
+import unicodedata
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+SURE = 0.5
+# Dialects such as Galician and Aragonese are left out: they draw short Spanish away from itself.
+_CANDIDATES = (
+    "en es de fr pt it nl ca da no sv fi et lv lt pl cs sk sl hr hu ro tr id tl vi sq is cy sw "
+    "ru uk bg el ar fa he hi bn th zh ja ko"
+)
+_ENOUGH = 2000  # characters
+
+
+def identify(text: str, known: Iterable[str]) -> tuple[str, float]:
+    """The likeliest language and its probability."""
+    language, probability = _identifier(frozenset(known)).classify(text[:_ENOUGH].lower())
+    return str(language), float(probability)
+
+
+def is_other_script(text: str) -> bool:
+    """Whether it has a word in another alphabet. A lone letter is a symbol, as in "5 μm"."""
+    return (
+        not text.isascii()
+        and sum(
+            unicodedata.category(letter) in ("Lu", "Ll", "Lo")
+            and not unicodedata.name(letter, "").startswith(("LATIN", "MASCULINE", "FEMININE"))
+            for letter in unicodedata.normalize("NFKC", text)
+        )
+        > 1
+    )
+
+
+@cache
+def _identifier(known: frozenset[str]) -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    identifier.set_languages(sorted({*_CANDIDATES.split(), *known}))
+    return identifier
