@@ -27,3 +27,7 @@ class ServiceDown(ServiceError):
 
 class PermanentFailure(ServiceError):
     """The service refused this item for good."""
+
+
+class Outdated(Refused):
+    """Something changed since the plan was proposed. The reviewer may approve it anyway."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from triage.domain.money import Money
-from triage.domain.plans import StepLine
+from triage.domain.plans import Step, StepLine, new_step
 
 
 @dataclass(frozen=True)
@@ -165,6 +165,7 @@ class Action:
     reference: str | None = None  # the provider's own id for it, once known
     lines: list[StepLine] = field(default_factory=list)
     args: dict[str, Any] = field(default_factory=dict)
+    step: int = 1  # its place in the plan that was approved
 
     @property
     def money(self) -> Money | None:
@@ -172,7 +173,10 @@ class Action:
             return None
         return Money(self.amount, self.currency)
 
-    def as_json(self) -> dict[str, str | None]:
+    def as_step(self) -> Step:
+        return new_step(self.action, self.order, self.money, self.lines, self.args)
+
+    def as_json(self) -> dict[str, Any]:
         return {
             "key": self.key,
             "ticket": self.ticket,
@@ -183,6 +187,9 @@ class Action:
             "status": self.status,
             "by": self.by,
             "customer": self.customer,
+            "step": self.step,
+            "lines": self.lines,
+            "args": self.args,
         }
 
 

@@ -57,3 +57,20 @@ def money_of(step: Step | None) -> Money | None:
     if step is None or step["amount"] is None or step["currency"] is None:
         return None
     return Money(step["amount"], step["currency"])
+
+
+def paid_by(steps: Sequence[Step]) -> list[Money]:
+    """What the steps pay in all, in each currency."""
+    sums: dict[str, int] = {}
+    for money in filter(None, map(money_of, steps)):
+        sums[money.currency] = sums.get(money.currency, 0) + money.minor
+    return [Money(minor, currency) for currency, minor in sums.items()]
+
+
+def steps_of(plan: Plan | None) -> list[Step]:
+    return plan["steps"] if plan else []
+
+
+def line_key(line: Mapping[str, Any]) -> str:
+    """Names an item within its order."""
+    return str(line["sku"] or line["name"]).casefold()

@@ -38,6 +38,7 @@ class Ticket:
     intent: str | None = None
     priority: Priority = "normal"
     waiting_since: str | None = None
+    snoozed_until: str | None = None  # a waiting ticket stays out of the queue until then
     automated: bool = False  # answered, and never needed a person
     corrected_intent: str | None = None
     tokens: int = 0
@@ -126,6 +127,13 @@ class Request:
     intent: str | None = None
     seen: int | None = None
     version: int | None = None  # of the ticket on the reviewer's screen
+    skip: tuple[int, ...] = ()  # steps of the plan to leave out, counted from 1
+    args: tuple[tuple[str, str], ...] = ()  # name and value, as typed
+    lines: tuple[str, ...] = ()  # each SKU[:QTY], as typed; an item's name will do for its SKU
+    do: str | None = None  # an action in place of the plan
+    add: str | None = None  # an action after the plan
+    step: int | None = None  # the one that amount, order, args and lines are for, if several fit
+    anyway: bool = False  # approves despite what has changed since the proposal
 
 
 @dataclass

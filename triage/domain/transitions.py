@@ -43,6 +43,7 @@ def accept_decision(ticket: Ticket, decision: Decision, *, awaits_provider: bool
     ticket.status = "approved" if decision.carried_out else "queued"
     ticket.decision, ticket.decided_by = decision.kind, decision.by
     ticket.seen = ticket.last = ticket.messages
+    ticket.snoozed_until = None
     if not awaits_provider:
         ticket.to_finish.append(ticket.turn)
 
@@ -91,6 +92,7 @@ def escalate(ticket: Ticket, reason: str) -> None:
     """Puts a ticket before a person, whatever its status."""
     if ticket.status == "waiting":
         ticket.reasons.insert(0, reason)
+        ticket.snoozed_until = None
     elif ticket.status == "queued" and ticket.decision is None:
         ticket.holds.append(reason)
     else:
@@ -127,3 +129,4 @@ def _open_turn(ticket: Ticket, first: int, last: int) -> None:
     ticket.holds, ticket.reasons, ticket.candidates, ticket.sources = [], [], [], []
     ticket.plan = ticket.draft = ticket.decision = ticket.decided_by = None
     ticket.interrupt = ticket.waiting_since = ticket.corrected_intent = None
+    ticket.snoozed_until = None

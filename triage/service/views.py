@@ -5,7 +5,7 @@ from typing import Any
 from triage import clock
 from triage.domain.money import Money
 from triage.domain.orders import OrderFacts
-from triage.domain.plans import Step, money_of
+from triage.domain.plans import Step, money_of, paid_by, steps_of
 from triage.domain.tickets import Message, Ticket
 from triage.settings import Policy
 from triage.store.ledger import Booking
@@ -16,7 +16,8 @@ def overdue_before(policy: Policy) -> str:
 
 
 def is_overdue(ticket: Ticket, policy: Policy) -> bool:
-    return ticket.status == "waiting" and (ticket.waiting_since or "") < overdue_before(policy)
+    since = max(ticket.waiting_since or "", ticket.snoozed_until or "")
+    return ticket.status == "waiting" and since < overdue_before(policy)
 
 
 def order_json(order: OrderFacts) -> dict[str, Any]:
@@ -34,16 +35,33 @@ def order_json(order: OrderFacts) -> dict[str, Any]:
         "tracking": order["tracking"],
         "items": order["items"],
         "placed_at": order["placed_at"],
+        "lines": [
+            {
+                **{key: value for key, value in line.items() if key != "id"},
+                "paid": None if line["paid"] is None else amount(line["paid"]),
+            }
+            for line in order.get("lines", [])
+        ],
+        "shipping": None if (shipping := order.get("shipping")) is None else amount(shipping),
+        "address": order.get("address"),
+        "shipments": order.get("shipments", []),
     }
 
 
-def _proposal_json(step: Step) -> dict[str, Any]:
+def step_json(step: Step) -> dict[str, Any]:
     money = money_of(step)
+    return {**step, "amount": money and money.amount}
+
+
+def _proposal_json(steps: list[Step]) -> dict[str, Any]:
+    """The first step, with what the whole plan pays. Sums in two currencies have no total."""
+    sums = paid_by(steps)
+    money = sums[0] if len(sums) == 1 else None
     return {
-        "action": step["action"],
-        "order": step["order"],
+        "action": steps[0]["action"],
+        "order": steps[0]["order"],
         "amount": money and money.amount,
-        "currency": step["currency"],
+        "currency": money and money.currency,
     }
 
 
@@ -62,7 +80,10 @@ def ticket_json(ticket: Ticket, latest: Message, policy: Policy) -> dict[str, An
         "reasons": ticket.reasons,
         "order": ticket.order and order_json(ticket.order),
         "candidates": [order_json(order) for order in ticket.candidates],
-        "proposal": ticket.proposal and _proposal_json(ticket.proposal),
+        "proposal": ticket.proposal and _proposal_json(steps_of(ticket.plan)),
+        "plan": [step_json(step) for step in steps_of(ticket.plan)],
+        "doubts": ticket.plan["doubts"] if ticket.plan else [],
+        "snoozed_until": ticket.snoozed_until,
         "draft": ticket.draft,
         "decision": ticket.decision,
         "by": ticket.decided_by,

@@ -33,6 +33,8 @@ class Shop:
 @dataclass(frozen=True)
 class Policy:
     refund_window_days: Count = 30
+    refund_on_cancel: bool = False  # true by default with [shopify] or [woocommerce]
+    return_days: Count = 14  # how long a ticket is snoozed while its goods come back
     daily_refund_cap: Amount | None = None  # of each currency that has no cap of its own
     daily_refund_caps: dict[str, Decimal] = field(default_factory=dict)
     large_amount: Amount = Decimal(500)  # from here a refund's priority rises

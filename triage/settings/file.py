@@ -11,7 +11,7 @@ from triage.catalog.intents import RISKY, ROUTINE
 from triage.domain.addresses import check_url
 from triage.domain.money import Money
 from triage.errors import BadInput
-from triage.settings import Settings
+from triage.settings import Policy, Settings
 
 FILE_NAME = "triage.toml"
 _SECRETS = {"password", "secret", "api_key", "token", "webhook"}
@@ -89,6 +89,11 @@ def _validate(given: dict[str, Any], home: Path, section_types: SectionTypes) ->
                 raise BadInput(_unknown(place, _OWN | section_types(None))) from None
             raise BadInput(_invalid(".".join(place), first["type"], first["msg"])) from None
     sections = {name: values.pop(name) for name in connectors}
+    # In these shops a cancellation that left the customer's money there would be a surprise.
+    if {"shopify", "woocommerce"} & set(given) and "refund_on_cancel" not in given.get(
+        "policy", {}
+    ):
+        values["policy"] = replace(values.get("policy", Policy()), refund_on_cancel=True)
     return Settings(**values, connectors=sections)
 
 

@@ -115,6 +115,7 @@ def _booking(row: Row) -> Booking:
         order=row["order_id"],
         by=row["actor"],
         reference=row["reference"],
+        step=row["step"],
         lines=json.loads(row["lines"]),
         args=json.loads(row["args"]),
     )

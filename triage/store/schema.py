@@ -94,6 +94,13 @@ _FORMAT_2: Migration = [
     "ALTER TABLE actions ADD COLUMN lines TEXT NOT NULL DEFAULT '[]'",
     "ALTER TABLE actions ADD COLUMN args TEXT NOT NULL DEFAULT '{{}}'",
     "ALTER TABLE actions ADD COLUMN in_doubt INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE actions ADD COLUMN step INTEGER NOT NULL DEFAULT 1",
+    "CREATE INDEX actions_by_customer ON actions (customer)",
+    "ALTER TABLE tickets ADD COLUMN snoozed_until TEXT",
+    "DROP INDEX tickets_waiting",
+    "CREATE INDEX tickets_waiting ON tickets "
+    "(rank, created_at, seq, waiting_since, intent, status, snoozed_until) "
+    "WHERE status = 'waiting'",
     migrations.proposals_to_plans,
 ]
 MIGRATIONS = [_FORMAT_1, _FORMAT_2]

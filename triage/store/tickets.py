@@ -14,7 +14,7 @@ from triage.text import one_line, storable
 
 _PLAIN_COLUMNS = (
     "id", "sender", "created_at", "version", "status", "intent", "waiting_since",
-    "corrected_intent", "tokens",
+    "corrected_intent", "tokens", "snoozed_until",
 )  # fmt: skip
 _PAGE = 200
 
@@ -29,6 +29,7 @@ class Selection:
     priority: Priority | None = None
     waiting_before: str | None = None
     search: str | None = None
+    with_snoozed: bool = False  # the queue leaves them out otherwise
 
 
 class Tickets:
@@ -131,6 +132,9 @@ class Tickets:
         params: list[object] = [value for value in tests.values() if value is not None]
         if selection.queue:
             clauses.append("status = 'waiting'")
+        if selection.queue and not selection.with_snoozed:
+            clauses.append("coalesce(snoozed_until, '') <= ?")
+            params.append(clock.now())
         if selection.search is not None:
             query, values = matching(self._db, selection.search)
             clauses.append(f"seq IN ({query})")

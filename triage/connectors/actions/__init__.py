@@ -19,6 +19,7 @@ class Actions(Section):
     security: WebSecurity = "tls"
     ca_file: HomePath | None = None
     timeout: Number = 20
+    accepts: tuple[str, ...] = ()  # further actions that the endpoint knows
 
     def roles(self) -> Sequence[Role]:
         return ["provider"]

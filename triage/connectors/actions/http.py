@@ -14,6 +14,9 @@ from triage.errors import ServiceError
 from triage.models import Action, Outcome
 
 _SERVICE = "Actions endpoint"
+# What every endpoint knows. Other actions, and the details of these, go only if it `accepts` them.
+_BASIC_ACTIONS = ("refund", "cancel_order", "cancel_subscription")
+_DETAILS = ("step", "lines", "args")
 
 
 class HttpActions(Provider):
@@ -24,7 +27,7 @@ class HttpActions(Provider):
         self._web = Web(_SERVICE, self._url, self._credentials, settings.timeout, settings.ca_file)
 
     def can(self, step: Step) -> bool:
-        return True
+        return step["action"] in (*_BASIC_ACTIONS, *self._settings.accepts)
 
     def is_safe_to_repeat(self, action: Action) -> bool:
         return True  # the endpoint is sent the key as Idempotency-Key
@@ -32,6 +35,8 @@ class HttpActions(Provider):
     def run(self, action: Action) -> Outcome:
         # The status is fixed so that every try sends the same bytes.
         fields = action.as_json() | {"status": "pending", "payment_id": action.payment_id}
+        if action.action in _BASIC_ACTIONS and action.action not in self._settings.accepts:
+            fields = {key: value for key, value in fields.items() if key not in _DETAILS}
         body = json.dumps(fields).encode()
         headers = {"Content-Type": "application/json", "Idempotency-Key": action.key}
         if secret := self._secret():
