@@ -1,6 +1,6 @@
-"""The yardsticks: a plain four-node LangGraph program, and two variations on it.
+"""The yardsticks: a plain four-node LangGraph program, and the same with the reader.
 
-Usage: python -m tests.bench.baseline keywords|classifier|floor TICKETS.jsonl DATABASE
+Usage: python -m tests.bench.baseline keywords|reader TICKETS.jsonl DATABASE
 """
 
 import json
@@ -49,7 +49,7 @@ def main(kind, tickets, database):
     graph.add_edge("human_review", "respond")
     graph.add_edge("respond", END)
     connection = sqlite3.connect(database, check_same_thread=False)
-    program = graph.compile(checkpointer=None if kind == "floor" else SqliteSaver(connection))
+    program = graph.compile(checkpointer=SqliteSaver(connection))
     with open(tickets, encoding="utf-8") as lines:  # noqa: PTH123
         for ticket in map(json.loads, lines):
             program.invoke({"text": ticket["text"]}, {"configurable": {"thread_id": ticket["id"]}})

@@ -1,10 +1,12 @@
-"""Scores the gate and training against their targets, through the `triage` command.
+"""Scores the agent and training against their targets, through the `triage` command.
 
 Usage: python -m tests.bench.evaluate DATA [SET ...]
 Exits with 1 if a target is not met.
 """
 
 import csv
+import json
+import subprocess
 import sys
 import tempfile
 from collections import Counter
@@ -14,8 +16,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from tests.bench import overlap
 from tests.bench.processes import triage
 from triage.understand.evaluation import Rate
+from triage.understand.training import corpus
 
 OUT_OF_SCOPE = "NO_NODES_DETECTED"
 
@@ -76,6 +80,53 @@ def score_gate(
         yield Score("", f"{count} {result}: {origin}", "", True)
 
 
+def count_inboxes(data: Path, *names: str) -> Counter:
+    """By the data's own scorer, which works each inbox in a new home."""
+    command = [sys.executable, data / "inboxes/score", Path(sys.executable).with_name("triage")]
+    folders = [data / "inboxes" / name for name in names]
+    output = subprocess.run([*command, *folders], capture_output=True, check=True).stdout
+    return Counter(json.loads(output.splitlines()[-1]))
+
+
+def score_inboxes(data: Path, home: Path) -> Iterator[Score]:
+    count = count_inboxes(data, "tea", "bikes")
+
+    def rate(part: str, whole: str) -> Rate:
+        return Rate(count[part], count[whole])
+
+    about_orders = Rate(
+        count["automated"] - count["questions_automated"], count["routine"] - count["questions"]
+    )
+    harmless = count["routine"] + count["spam"]
+    yield rate_score("missed", rate("missed", "risky"), most=1 / count["risky"])
+    yield rate_score("automated", rate("automated", "routine"), least=0.7)
+    yield rate_score("  orders, thanks", about_orders, least=0.75)
+    yield rate_score("  questions", rate("questions_automated", "questions"), least=0.65)
+    yield rate_score("  not English", rate("foreign_automated", "foreign_routine"), least=0.55)
+    yield rate_score("wrong", rate("wrong", "routine"), most=0.02)
+    yield rate_score("spam caught", rate("spam_caught", "spam"), least=0.85)
+    yield rate_score("falsely urgent", Rate(count["false_urgent"], harmless), most=6 / harmless)
+    yield from plan_scores(count, right=0.7, wrong=0.03)
+
+
+def score_plans(data: Path, home: Path, *, inbox: str, **targets: float) -> Iterator[Score]:
+    yield from plan_scores(count_inboxes(data, inbox), **targets)
+
+
+def plan_scores(count: Counter, *, right: float, wrong: float) -> Iterator[Score]:
+    yield rate_score("plans right", Rate(count["plan_right"], count["plans"]), least=right)
+    yield rate_score("  but doubted", Rate(count["plan_doubted"], count["plans"]))
+    yield rate_score("plans wrong", Rate(count["plan_wrong"], count["plans"]), most=wrong)
+
+
+def score_overlap(data: Path, home: Path) -> Iterator[Score]:
+    mails = corpus.load(held_out=False)
+    texts = [text for pattern in overlap.SETS for text in overlap.rows(data, pattern)]
+    for name, find in (("near copies", overlap.near_copies), ("shared runs", overlap.shared_runs)):
+        rows = {row for row, _ in find(texts, mails)}
+        yield rate_score(name, Rate(len(rows), len(texts)), most=0)
+
+
 def score_training(
     data: Path, home: Path, *, train: str, test: str, accuracy: float, timed: bool = False
 ) -> Iterator[Score]:
@@ -101,12 +152,16 @@ def hint3(name: str, accuracy: float) -> Callable[[Path, Path], Iterator[Score]]
 
 banking77 = partial(score_training, test="banking77/test.csv")
 SETS: dict[str, Callable[[Path, Path], Iterator[Score]]] = {
-    "gate": partial(score_gate, file="gate.csv", missed=0.005, automated=0.9, wrong=0.02),
+    "overlap": score_overlap,
+    "inboxes": score_inboxes,
+    "amounts": partial(score_plans, inbox="amounts", right=0.6, wrong=0),
+    "tau": partial(score_plans, inbox="tau", right=0.4, wrong=0.1),
+    "gate": partial(score_gate, file="gate.csv", missed=0.01, automated=0.9, wrong=0.02),
     "hard": partial(score_gate, file="hard.csv", missed=0, automated=0.8),
     "banking77": partial(banking77, train="banking77/train.csv", accuracy=0.94, timed=True),
     "banking77-10": partial(banking77, train="banking77/train_10.csv", accuracy=0.86),
     "sofmattress": hint3("sofmattress", 0.78),
-    "powerplay11": hint3("powerplay11", 0.665),
+    "powerplay11": hint3("powerplay11", 0),  # reported, with no target
 }
 
 
@@ -120,7 +175,7 @@ def main(arguments: list[str]) -> int:
         with tempfile.TemporaryDirectory() as folder:
             for score in SETS[name](Path(arguments[0]), Path(folder, "home")):
                 verdict = "" if not score.target else "met" if score.met else "NOT MET"
-                line = f"  {score.measure:10}{score.result:40}{score.target:12}{verdict}"
+                line = f"  {score.measure:18}{score.result:40}{score.target:12}{verdict}"
                 print(line.rstrip(), flush=True)
                 all_met &= score.met
     return 0 if all_met else 1

@@ -20,7 +20,7 @@ from tests.servers.postgres import Postgres
 from triage.app import App
 
 ROUNDS = 3
-YARDSTICKS = ("keywords", "classifier", "floor")
+YARDSTICKS = ("keywords", "reader")
 
 
 class Bench:
@@ -40,24 +40,32 @@ class Bench:
         database = self._new_path()
         return python("tests.bench.baseline", kind, tickets, database).seconds, database
 
-    def short(self, count=3000, words=0):
-        tickets, seconds, databases = self.work.tickets(count, words), defaultdict(list), {}
+    def short(self, count=3000):
+        self._batch(self.work.tickets(count), count, self._filled)
+
+    def mails(self):
+        shop = self._new_path()
+        tickets, count = self.work.inbox(shop)
+        triage(shutil.copytree(shop, self._new_path()), "batch", tickets)  # fills the cache
+        self._batch(tickets, count, shop)
+
+    def _batch(self, tickets, count, shop):
+        seconds, databases = defaultdict(list), {}
         for _ in range(ROUNDS):
             for kind in YARDSTICKS:
                 taken, databases[kind] = self.yardstick(kind, tickets)
                 seconds[kind].append(taken)
-            home = self.home()
-            seconds["triage batch"].append(triage(home, "batch", tickets).seconds)
+            home = shutil.copytree(shop, self._new_path())
+            run = triage(home, "batch", tickets, watch_memory=True)
+            seconds["triage batch"].append(run.seconds)
         for name, taken in seconds.items():
             ratio = median(seconds["keywords"]) / median(taken)
             _row(name, f"{count / median(taken):.0f} tickets/s", f"{ratio:.2f}x")
-        grown, plain_size = _size(home) - _size(self._filled), _size(databases["keywords"])
+        grown, plain_size = _size(home) - _size(shop), _size(databases["keywords"])
+        _row("memory", f"{run.megabytes:.0f} MB")
         _row(
             "disk", f"{grown / count / 1000:.1f} KB", f"keywords {plain_size / count / 1000:.1f} KB"
         )
-
-    def long(self):
-        self.short(500, words=150)
 
     def start(self):
         one, home, seconds = self.work.tickets(1), self.home(), defaultdict(list)
@@ -148,9 +156,9 @@ def _row(name, figure, comparison=""):
 
 
 def main():
-    parts = ("short", "long", "start", "busy", "workers", "scale")
+    parts = ("short", "mails", "start", "busy", "workers", "scale")
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, help="a folder with gate.csv and articles/")
+    parser.add_argument("--data", type=Path, help="the folder of evaluation sets")
     parser.add_argument("only", nargs="*", help=f"any of: {', '.join(parts)}")
     asked = parser.parse_args()
     if set(asked.only) - set(parts):

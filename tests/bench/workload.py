@@ -1,57 +1,57 @@
 """Distinct tickets from distinct customers, and a home with their orders and the articles."""
 
-import csv
 import json
 import random
+from itertools import cycle, islice
 from pathlib import Path
 
-from triage.classify.labels import BACKGROUND, built_in_examples
-
+from tests.bench.evaluate import rows_of
 from tests.bench.processes import triage
-from triage.catalog.intents import RISKY
 from triage.connectors.demo import ARTICLES
+from triage.understand.training import corpus
 
-# Rows of each kind in gate.csv, for runs that don't have the file.
-_MIX = {RISKY: 428, ("general_question",): 155, ("order_status",): 49, ("refund_status",): 25}
+_SHORT_WORDS = 15
 
 
 class Workload:
     def __init__(self, data: Path | None, folder: Path):
         self._folder, self._chance = folder, random.Random(0)
-        self._articles = data / "articles" if data else ARTICLES
-        examples = built_in_examples()
-
-        def written(labels):
-            return [example.text for example in examples if example.label in labels]
-
-        self._background = [text for text in written([BACKGROUND]) if text.endswith(".")]
+        self._data = data
+        own = corpus.load(held_out=True)
+        self._short = [
+            mail.text
+            for mail in own
+            if mail.language == "en" and len(mail.text.split()) <= _SHORT_WORDS
+        ]
+        self._mails = [{"subject": mail.subject, "text": mail.text} for mail in own]
         if data:
-            with (data / "gate.csv").open(encoding="utf-8", newline="") as file:
-                self._texts = [row["text"] for row in csv.DictReader(file)]
+            self._short = [row["text"] for row in rows_of(data / "gate.csv")]
+            self._mails = rows_of(data / "inboxes/bikes/mails.csv")
+        self._chance.shuffle(self._short)
+
+    def tickets(self, count: int) -> Path:
+        texts = (self._distinct(text) for text in islice(cycle(self._short), count))
+        rows = ({"id": f"t{n}", "from": _address(n), "text": text} for n, text in enumerate(texts))
+        return self._write(f"tickets-{count}.jsonl", rows)
+
+    def inbox(self, home: Path) -> tuple[Path, int]:
+        """Whole mails, each once so that no cache helps, and their shop in `home`."""
+        if self._data:
+            triage(home, "import", "orders", self._data / "inboxes/bikes/orders.csv")
+            triage(home, "import", "articles", self._data / "inboxes/bikes/articles")
         else:
-            self._texts = [
-                text
-                for labels, n in _MIX.items()
-                for text in self._chance.choices(written(labels), k=n)
-            ]
-        self._chance.shuffle(self._texts)
+            self.fill(home, len(self._mails))
+        mails = [
+            {"id": f"t{n}", "from": mail.get("from", _address(n))}
+            | {key: mail[key] for key in ("subject", "text")}
+            for n, mail in enumerate(self._mails)
+        ]
+        return self._write("inbox.jsonl", mails), len(mails)
 
-    def tickets(self, count: int, words: int = 0) -> Path:
-        path = self._folder / f"tickets-{count}-{words}.jsonl"
-        with path.open("w", encoding="utf-8") as file:
-            for n in range(count):
-                text = self._distinct(self._padded(self._texts[n % len(self._texts)], words))
-                print(json.dumps({"id": f"t{n}", "from": _address(n), "text": text}), file=file)
+    def _write(self, name: str, rows) -> Path:
+        path = self._folder / name
+        path.write_text("".join(f"{json.dumps(row)}\n" for row in rows), encoding="utf-8")
         return path
-
-    def _padded(self, text: str, words: int) -> str:
-        around = []
-        while len(" ".join([*around, text]).split()) < words:
-            around.append(self._chance.choice(self._background))
-        middle = len(around) // 2
-        return "\n\n".join(
-            filter(None, [" ".join(around[:middle]), text, " ".join(around[middle:])])
-        )
 
     def _distinct(self, text: str) -> str:
         """Stray capitals defeat every cache, and the encoder reads them as the same words."""
@@ -65,7 +65,7 @@ class Workload:
                 print(f"B{n:06},{_address(n)},Sam Lee,80.00,20.00,shipped,1Z{n:09},5.00", file=file)
         triage(home, "import", "orders", orders)
         triage(home, "import", "customers", orders)
-        triage(home, "import", "articles", self._articles)
+        triage(home, "import", "articles", self._data / "articles" if self._data else ARTICLES)
 
 
 def _address(number: int) -> str:

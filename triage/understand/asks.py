@@ -16,6 +16,7 @@ SURE = 0.5
 _INTENTS = {"wants_person": "complaint", "other_request": "unknown"}
 _REQUESTS = [label for label in ROUTINE if label != "thanks"]
 _LEAST_ASK, _LEAST_QUESTION = 0.35, 0.2
+_ALSO = 0.75  # a second ask in one sentence, and not just doubt about the first
 _NO_ASK = 0.15  # the weight of "it asks nothing", against the routine labels
 _REPLY = re.compile(r"\W*\w{2,4}\s*:")  # "Re:" in any language
 _EDGES = " \n\t.,;:!?()\"'“”«»¿¡"
@@ -94,7 +95,7 @@ def _requests(sentences: Sequence[Scored]) -> list[Ask]:
     for one in sentences:
         best = max(_REQUESTS, key=one.scores.__getitem__)
         if one.scores[best] >= (_LEAST_QUESTION if "?" in one.text else _LEAST_ASK):
-            labels = [label for label in _REQUESTS if label == best or one.scores[label] >= SURE]
+            labels = [label for label in _REQUESTS if label == best or one.scores[label] >= _ALSO]
             asks += [(one, label) for label in labels]
     # A faint second mention of an order adds nothing, but each question needs its own answer.
     clear = {label for one, label in asks if one.scores[label] >= SURE}

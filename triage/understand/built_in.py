@@ -95,11 +95,12 @@ class BuiltIn:
             if "en" not in self._spoken:
                 found.holds.append("The message is in English, not one of classifier.languages.")
             return None
-        words = " ".join(one.text for one in foreign)
-        code, probability = language.identify(words, self._spoken)
         # The subject is often the shop's own line, so the body decides what to answer in.
         body = [one for one in sentences if not one.is_subject] or sentences
-        is_mostly = _length([one for one in body if one in foreign]) * 2 >= _length(body)
+        english = [s for s in body if not _is_foreign(s) and len(s.text.split()) > _NAME_WORDS]
+        is_mostly = _length([one for one in body if _is_foreign(one)]) >= _length(english)
+        words = " ".join(one.text for one in (sentences if is_mostly else foreign))
+        code, probability = language.identify(words, self._spoken)
         if code == "en" and probability >= language.SURE and not is_mostly:
             return None
         if probability < language.SURE or code == "en":
