@@ -39,6 +39,9 @@ class Incoming:
     raw: bytes | None = None  # the whole mail
     channel: str | None = None  # the connector that takes replies to it; None: mail
     conversation: str | None = None  # that connector's own id for the ticket
+    untrimmed: str | None = None  # `text` before a signature, footer or banner was left out
+    quoted: str = ""  # the mail that it quotes, to compare with what was sent
+    is_reaction: bool = False  # a "like" in place of words
 
 
 @dataclass(frozen=True)
@@ -95,6 +98,7 @@ class Order:
     address: str | None = None  # where it goes, on one line
     shipments: tuple[Shipment, ...] = ()
     source_id: str | None = None  # the source's internal id, where that is not the customer's
+    refunded_at: str | None = None  # of the latest refund
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,22 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
+def charset_of(data: bytes) -> str:
+    import chardet
+
+    found = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
+    return found["encoding"] or "utf-8"
+
+
+def decode(data: bytes, label: str | None = None) -> str:
+    """By the declared charset, if it is a known one. Damaged bytes become U+FFFD."""
+    import webencodings
+
+    if declared := webencodings.lookup(label or ""):
+        return str(webencodings.decode(data, declared)[0])
+    return data.decode(charset_of(data), "replace")
+
+
 def storable(text: str) -> str:
     """Without what databases and checkpoints refuse: NUL and lone surrogates."""
     return _UNSTORABLE.sub("\ufffd", text)

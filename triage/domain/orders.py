@@ -56,6 +56,7 @@ class OrderFacts(TypedDict):
     lines: NotRequired[list[LineFacts]]
     shipping: NotRequired[int | None]
     address: NotRequired[str | None]
+    refunded_at: NotRequired[str | None]
     shipments: NotRequired[list[ShipmentFacts]]
 
 
@@ -102,6 +103,7 @@ def facts(order: Order, entries: Sequence[Entry]) -> OrderFacts:
         "lines": [cast(LineFacts, {**vars(line)}) for line in lines_of(order)],
         "shipping": order.shipping,
         "address": order.address,
+        "refunded_at": order.refunded_at,
         "shipments": [cast(ShipmentFacts, {**vars(shipment)}) for shipment in order.shipments],
     }
 

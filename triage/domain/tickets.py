@@ -104,6 +104,7 @@ class Message:
     attachments: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     holds: list[str] = field(default_factory=list)
+    quoted: str = ""  # the start of the mail that it quotes
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from datetime import timedelta
 
 from triage import clock
@@ -56,6 +57,18 @@ def _new_subject(store: Store, ticket: Ticket, message: Message) -> str:
 
 def _with_subject(store: Store, ticket: Ticket, answer: Message) -> str:
     return "\n\n".join(filter(None, [_new_subject(store, ticket, answer), answer.text]))
+
+
+def queue_holds(
+    store: Store, ticket: Ticket, message: Message, unsaved: Sequence[Ticket]
+) -> list[str]:
+    """An answer to a fresh mail would pass over what its sender is still waiting for."""
+    if not message.is_mail or ticket.sender is None:
+        return []
+    theirs = (it for it in unsaved if it.sender == ticket.sender and it.seq < ticket.seq)
+    earlier = next((it.id for it in theirs if it.status == "waiting"), None)
+    earlier = earlier or store.tickets.waiting_before(ticket.sender, ticket.seq)
+    return [f"The sender's earlier ticket {earlier} is still waiting."] if earlier else []
 
 
 def sending_holds(

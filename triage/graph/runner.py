@@ -15,7 +15,7 @@ from triage.domain.tickets import PRIORITIES, Message, Outgoing, Ticket
 from triage.errors import TriageError
 from triage.graph import stopping
 from triage.graph.build import build_graph, follow_up_graph
-from triage.graph.cases import case_for, contacts, sending_holds
+from triage.graph.cases import case_for, contacts, queue_holds, sending_holds
 from triage.graph.checkpoints import PAUSE, Checkpoints, Write, thread_config
 from triage.graph.history import describe_step
 from triage.graph.state import FollowUp, State, Tools
@@ -58,6 +58,7 @@ class Runner:
         self._checkpoints = Checkpoints(store.database)
         self._graph = build_graph(tools, self._checkpoints)
         self._unsaved_replies: Counter[str | None] = Counter()
+        self._unsaved_tickets: list[Ticket] = []  # worked in this round, and not yet committed
         self._on_step: OnStep | None = None
 
     def advance(self, seqs: Sequence[int], on_step: OnStep | None = None) -> list[Ticket]:
@@ -71,6 +72,7 @@ class Runner:
             if any(not ticket.to_finish and not ticket.handover for ticket in due):
                 self._tools.reader()  # a model that won't load is no fault of any ticket
             self._unsaved_replies.clear()
+            self._unsaved_tickets = due
             with stopping.deferred():
                 work = [self._step(ticket) for ticket in due if not stopping.asked()]
                 with self._store.write(guarded=True):
@@ -103,6 +105,7 @@ class Runner:
                 is_sent=self._channel(ticket) != "file",
                 unsaved=self._unsaved_replies,
             )
+            case["holds"] += queue_holds(self._store, ticket, message, self._unsaved_tickets)
         if ticket.unread:
             return self._start(ticket, _bare(case), message)
         try:

@@ -5,10 +5,10 @@ from email.message import Message
 
 from triage.domain.addresses import bare_address
 from triage.errors import BadInput
-from triage.intake import charsets, mime
-from triage.intake.origin import has_null_sender
+from triage.intake import limits, mime
+from triage.intake.automatic import has_null_sender
 from triage.models import Bounce
-from triage.text import one_line
+from triage.text import decode, one_line
 
 _DAEMON = re.compile(r"\b(mailer-daemon|postmaster)\b", re.IGNORECASE)
 _DELAY = re.compile(r"delay|\bwarning\b|not yet been delivered|still being retried", re.IGNORECASE)
@@ -38,18 +38,24 @@ def bounce_of(mail: Message, text: str) -> Bounce | None:
     named = mime.addresses(mail, "X-Failed-Recipients")
     if _DELAY.search(subject) or not (named or from_daemon):
         return None
-    recipients = named or _recipients_in_prose(mail)
+    recipients = named or _recipients_in_prose(mail, text)
     if not recipients and not _FAILURE.search(subject):
         return None
     recipient = _address(recipients[0]) if recipients else None
     return Bounce(_bounced_id(mail, text), recipient, one_line(text[:1000] or subject, 300))
 
 
-def _recipients_in_prose(mail: Message) -> list[str]:
+def _recipients_in_prose(mail: Message, text: str) -> list[str]:
     from flufl.bounce import scan_message
 
+    # Its patterns are slow on long lines, so it gets only the start of the report.
+    short = Message()
+    for name in ("From", "Subject", "X-Mailer"):
+        short[name] = mime.header(mail, name)[: limits.BOUNCE_LINE_CHARS]
+    lines = text.split("\n", limits.BOUNCE_LINES)
+    short.set_payload("".join(f"{line[: limits.BOUNCE_LINE_CHARS]}\n" for line in lines))
     try:
-        found = scan_message(mail)
+        found = scan_message(short)
     except Exception:  # its detectors expect well-formed mail; the bounce stands without a name
         return []
     return sorted(it.decode("ascii", "replace") if isinstance(it, bytes) else it for it in found)
@@ -70,6 +76,6 @@ def _bounced_id(mail: Message, text: str) -> str | None:
             found.append(part["Message-ID"])
         elif part.get_content_type() == "text/rfc822-headers":
             data = part.get_payload(decode=True)
-            found += _QUOTED_ID.findall(charsets.decode(data) if isinstance(data, bytes) else "")
+            found += _QUOTED_ID.findall(decode(data) if isinstance(data, bytes) else "")
     found += [*_QUOTED_ID.findall(text), mail.get("In-Reply-To", "")]
     return next((ids[0] for value in found if (ids := mime.message_ids(value))), None)

@@ -130,6 +130,7 @@ ORDERS = Schema(
         "_subtotal": "subtotal subtotalprice ordersubtotal ordersubtotalamount",
         "_source_id": "sourceid orderid id entityid",
         "_payment_status": "financialstatus paymentstatus",
+        "_refunded_at": "refundedat refundeddate refunddate daterefunded",
         "_cancelled_at": "cancelledat canceledat",
         "_description": "description",
     },

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from _csv import Reader
 
 _SEPARATORS = ",;\t|"
+_SPARE_CELLS = 10
 _NOT_DATA = re.compile(r"```\w*\s*|\x1a\s*|sep=.\s*")  # a code fence, DOS's end mark, Excel's hint
 _SPLIT_NUMBER = re.compile(r"(?:^|,)\d+,\d{2,3}(?:\.\d+)?,")
 
@@ -30,8 +31,14 @@ def csv_records(
         source.defer()
         return
     header = Header(source, schema, names)
-    lines = _Lines(source)
-    deque(islice(lines, skipped), maxlen=0)
+
+    def is_too_wide(taken: Sequence[str]) -> bool:
+        return len(next(_reader(iter(taken), separator))) > 2 * len(header) + _SPARE_CELLS
+
+    lines = _Lines(source, is_too_wide)
+    for _ in range(skipped):
+        lines.begin_record()
+        next(lines, None)
     reader = _reader(lines, separator)
     while True:
         start = lines.begin_record()
@@ -71,18 +78,24 @@ def find_layout(source: InputFile, schema: Schema) -> tuple[int, str, int, list[
 class _Lines:
     """Feeds the CSV parser, keeps the lines of the record at hand, and can take some back."""
 
-    def __init__(self, source: InputFile) -> None:
+    def __init__(self, source: InputFile, is_too_wide: Callable[[Sequence[str]], bool]) -> None:
+        self._is_too_wide = is_too_wide
         self._lines = source.lines(limits.RECORD_CHARS + 1)
         self._returned: deque[str] = deque()
         self._number = self._size = 0
         self.taken: list[str] = []
-        self.ran_out = False
+        self.ran_out = self.too_wide = False
 
     def __iter__(self) -> "_Lines":
         return self
 
     def __next__(self) -> str:
         if self.too_long:
+            raise StopIteration
+        # Stray quotes can chain rows to the file's end, and each row would be read that far.
+        count = len(self.taken)
+        if count >= 8 and count.bit_count() == 1 and self._is_too_wide(self.taken):
+            self.too_wide = True
             raise StopIteration
         line = self._returned.popleft() if self._returned else next(self._lines, "")
         if not line:
@@ -100,7 +113,7 @@ class _Lines:
         return self._size > limits.RECORD_CHARS
 
     def begin_record(self) -> int:
-        self.taken, self._size, self.ran_out = [], 0, False
+        self.taken, self._size, self.ran_out, self.too_wide = [], 0, False, False
         return self._number + 1
 
     def keep_only_first(self) -> None:
@@ -126,7 +139,7 @@ def _fault(
     unclosed = "A quote mark opens a cell and never closes it. Close it, or remove it."
     if source.writing and (lines.ran_out or not ended) and not lines.too_long:
         return Broken(start, "The row is still being written. Try again later.", text, cut=True)
-    if len(taken) > 1 and _swallowed_rows(taken, separator, header):
+    if lines.too_wide or (len(taken) > 1 and _swallowed_rows(taken, separator, header)):
         lines.keep_only_first()
         return Broken(start, unclosed, taken[0])
     if lines.too_long:

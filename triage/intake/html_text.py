@@ -1,85 +1,63 @@
 """The text of an HTML body, with quoted history marked by > as in plain mail."""
 
 import re
-from collections.abc import Mapping
+from typing import Any
 
-from lxml import etree
+import lxml.html
+from inscriptis.css_profiles import CSS_PROFILES
+from inscriptis.html_engine import Inscriptis
+from inscriptis.model.config import ParserConfig
 
 from triage.intake import limits
-from triage.intake.quotes import is_attribution
+from triage.intake.quote_marks import is_attribution
 
-_UNSEEN = {"style", "script", "title", "template", "xml"}
-_PARAGRAPHS = {"p", "blockquote", "table", "ul", "ol", "pre", "hr", "h1", "h2", "h3", "h4", "h5"}
-_LINES = {"div", "tr", "li", "dt", "dd", "section", "article", "header", "footer", "address"}
-_PICTURE = re.compile(r"data:[\w/+.-]{1,60};base64,[A-Za-z0-9+/=\r\n]+")
+# Noncharacters, which carry the edges of a quote through the renderer.
+_OPEN, _CLOSE = "\ufdd0", "\ufdd1"
+_IGNORED = re.compile(
+    # The parser would drop whatever follows </html>.
+    rf"data:[\w/+.-]{{1,60}};base64,[A-Za-z0-9+/=\r\n]+|(?i:</(?:html|body)\s*>)|[{_OPEN}{_CLOSE}]"
+)
 _BRACKETED_ADDRESS = re.compile(r"<([\w.+-]{1,64}@[\w.-]{1,190})>")
+# Mail uses tables for layout, so their cells are read in order and not set side by side.
+_READ_AS = {"table": "div", "tr": "div", "td": "span", "th": "span", "hr": "p", "blockquote": "p"}
 
 
 def html_text(html: str) -> tuple[str, bool]:
     """The text, and whether that is all of it."""
-    html = _PICTURE.sub("", html)
+    html = _IGNORED.sub("", html)
     whole = len(html) <= limits.HTML_CHARS
     html = _BRACKETED_ADDRESS.sub(r"&lt;\1&gt;", html[: limits.HTML_CHARS])
-    # Parser events, not a tree: a tree silently loses what is deeply nested or after </html>.
-    parser = etree.HTMLParser(target=_Writer(), encoding="utf-8", huge_tree=True)
-    parser.feed(html.encode("utf-8", "replace") + b" ")
-    return str(parser.close()), whole
+    parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True)
+    tree = lxml.html.document_fromstring(f"{html}<p>".encode("utf-8", "replace"), parser)
+    whole = whole and not parser.error_log.filter_from_fatals()  # such as nesting too deep
+    for element in tree.xpath("//template | //xml"):
+        element.drop_tree()
+    for element in list(tree.iter()):
+        if _is_history(element):
+            element.insert(0, lxml.html.fromstring(f"<div>{_OPEN}</div>"))
+            element[0].tail, element.text = element.text, None
+            element.append(lxml.html.fromstring(f"<div>{_CLOSE}</div>"))
+        if element.tag in ("td", "th"):
+            element.text = f" {element.text or ''}"
+        element.tag = _READ_AS.get(element.tag, element.tag)
+    text = Inscriptis(tree, ParserConfig(css=CSS_PROFILES["strict"])).get_text()
+    lines, depth = [], 0
+    for line in text.split("\n"):
+        depth += line.count(_OPEN) - line.count(_CLOSE)
+        words = " ".join(line.replace(_OPEN, "").replace(_CLOSE, "").split())
+        lines.append(f"{'>' * min(depth, 2)} {words}".strip() if words else "")
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip(), whole
 
 
-class _Writer:
-    def __init__(self) -> None:
-        self._lines: list[str] = []
-        self._pieces: list[str] = []
-        self._last = ""
-        # For each open element: whether it is unseen, quoted, and preformatted.
-        self._open = [(False, False, False)]
-
-    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
-        self._break(tag)
-        if tag == "br":
-            self._end_line(even_empty=True)
-        elif tag in ("td", "th"):
-            self._pieces.append(" ")
-        unseen, quoted, preformatted = self._open[-1]
-        quoted = quoted or self._is_history(tag, attributes)
-        self._open.append((unseen or tag in _UNSEEN, quoted, preformatted or tag == "pre"))
-
-    def end(self, tag: str) -> None:
-        self._break(tag)
-        if len(self._open) > 1:
-            self._open.pop()
-
-    def data(self, text: str) -> None:
-        unseen, _, preformatted = self._open[-1]
-        if not unseen:
-            first, *others = text.split("\n") if preformatted else [text]
-            self._pieces.append(first)
-            for line in others:
-                self._end_line(even_empty=True)
-                self._pieces.append(line)
-
-    def close(self) -> str:
-        self._end_line()
-        return "\n".join(self._lines).strip()
-
-    def _is_history(self, tag: str, attributes: Mapping[str, str]) -> bool:
-        classes = attributes.get("class", "")
-        if tag != "blockquote":
-            return "yahoo_quoted" in classes
-        # A bare blockquote is also how mail programs indent the writer's own words.
-        return attributes.get("type") == "cite" or "quote" in classes or is_attribution(self._last)
-
-    def _break(self, tag: str) -> None:
-        if tag in _LINES or tag in _PARAGRAPHS:
-            self._end_line()
-        if tag in _PARAGRAPHS:
-            self._end_line(even_empty=True)
-
-    def _end_line(self, *, even_empty: bool = False) -> None:
-        line = " ".join("".join(self._pieces).split())
-        self._pieces.clear()
-        if line:
-            self._last = line
-            self._lines.append("> " + line if self._open[-1][1] else line)
-        elif even_empty and self._lines and self._lines[-1]:
-            self._lines.append("")
+def _is_history(element: Any) -> bool:
+    classes = element.get("class", "")
+    if element.tag != "blockquote":
+        return "yahoo_quoted" in classes
+    if element.get("type") == "cite" or "quote" in classes:
+        return True
+    # A bare blockquote is also how mail programs indent the writer's own words.
+    above = element.getprevious()
+    while above is not None and above.tag == "br" and not (above.tail or "").strip():
+        above = above.getprevious()
+    line = element.getparent().text if above is None else above.tail or above.text_content()
+    return is_attribution(" ".join((line or "").split()), over_quote=True)

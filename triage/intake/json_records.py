@@ -13,7 +13,9 @@ _LISTS = ("data", "results", "records", "rows", "value")
 _STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+'
 _TOKEN = re.compile(_STRING + r'(?:"|\\?\Z)|[\[\]{}]', re.DOTALL)
 _SCALAR = re.compile(_STRING + r'(?:"|\\?\Z)|.[^\s,:\[\]{}"]*', re.DOTALL)
-_FILLER = re.compile(r"(?:[\s,:]++|(?://|```|#)[^\n]*+)*+")
+# A code fence is filler only up to its language: a record may follow on the same line.
+_FILLER = re.compile(r"(?:[\s,:]++|`++\w{0,9}+|(?://|#)[^\n]*+)*+")
+_FENCE = re.compile(r"\A`+\w*|(?<!`)`++\Z")
 _TRAILING_COMMA = re.compile(f'({_STRING}"?)|,(?=\\s*[\\]}}])', re.DOTALL)
 _TOO_LONG = f"The record is over {limits.RECORD_CHARS:,} characters."
 
@@ -63,7 +65,8 @@ def _lines(source: InputFile) -> Iterator[tuple[int, str, bool] | Broken]:
             while line and not line.endswith("\n"):
                 line = next(lines, "")
         elif not _FILLER.fullmatch(line):
-            yield number, line.strip().removesuffix(","), not line.endswith("\n")
+            text = _FENCE.sub("", line.strip()).strip()
+            yield number, text.removesuffix(","), not line.endswith("\n")
 
 
 def _document(source: InputFile, schema: Schema, noun: str) -> Iterator[tuple[int, str, bool]]:

@@ -8,6 +8,9 @@ MIME_DEPTH = 30
 MIME_PARTS = 1_000
 MAIL_HEADERS = 1_000
 HEADER_CHARS = 32_000  # the rest of a longer header is not read
+CONTENT_HEADER_CHARS = 4_000  # of Content-Type and the like
+MIME_PARAMETERS = 40  # in one of those
+BOUNCE_LINES, BOUNCE_LINE_CHARS = 200, 300  # of a bounce in prose, searched for its recipient
 HTML_CHARS = 2_000_000  # not counting embedded pictures
 TEXT_CHARS = 500_000  # a longer message is shortened, and waits for a person
 

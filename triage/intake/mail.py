@@ -1,18 +1,24 @@
 """One mail as a message for the desk."""
 
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from email.message import Message
 from email.utils import parsedate_to_datetime
 
 from triage.errors import BadInput
-from triage.intake import mime, quotes
+from triage.intake import automatic, cues, mime, quotes
+from triage.intake.boilerplate import without_boilerplate
 from triage.intake.bounces import bounce_of
 from triage.intake.dates import parse_date
+from triage.intake.forms import read_form
 from triage.intake.options import ReadOptions
-from triage.intake.origin import origin_of
+from triage.intake.origin import origin_of, own_addresses
 from triage.models import Incoming
+from triage.text import one_line
 
 _USUAL_HEADERS = ("From", "To", "Subject", "Date", "Message-ID", "Received", "Content-Type")
+_SEEN_BY = ("To", "Cc")
 _NO_TEXT = "(no text)"
 
 
@@ -28,31 +34,15 @@ def read_parsed(mail: Message, raw: bytes, options: ReadOptions) -> Incoming:
 
 
 def _incoming(mail: Message, raw: bytes, options: ReadOptions) -> Incoming:
-    subject = mime.header(mail, "Subject")
-    references = _references(mail)
+    subject, own = mime.header(mail, "Subject"), own_addresses(mail, options)
     body = mime.read_body(mail)
-    words = quotes.own_words(body.text, subject, is_mail=True, is_reply=bool(references))
-    bounce = bounce_of(mail, body.text)
-    text, holds, warnings = words.text, [*words.holds], []
-
-    forwarded = words.forwarded
-    if body.mails and (quotes.is_forward(subject) or not body.text):  # forwarded as attachment
-        text = quotes.own_words(_with_forwarded(text, body.mails), "Fwd:").text
-        forwarded = True
-    if body.mails:
-        holds.append("Another mail is attached, and the request may be in it.")
-    if forwarded:
-        warnings.append(
-            "The text includes a forwarded message, which someone else may have written."
-        )
-    if not text:
-        holds.append("The mail has no text and no subject.")
-    if not body.whole:
-        holds.append(quotes.TOO_LONG)
-    if mime.is_cut_off(mail):
-        holds.append("The mail is cut off or malformed, so some of it may be missing.")
-    if "\ufffd" in text:
-        warnings.append("Some characters could not be read.")
+    words = _words(mail, body, own)
+    form = read_form(words.untrimmed or words.text)
+    origin = origin_of(mail, options, own, words, form)
+    if origin.is_form and form and form.text:
+        words = replace(words, text=without_boilerplate(form.text) or form.text, untrimmed=None)
+    holds = [*words.holds, *_unread(mail, body, words), *filter(None, [origin.hold])]
+    warnings = _warnings(mail, words, {*own, origin.sender})
 
     date = mime.header(mail, "Date")
     sent_at = _sent_at(date) if date else None
@@ -60,26 +50,85 @@ def _incoming(mail: Message, raw: bytes, options: ReadOptions) -> Incoming:
         warnings.append(f"The date {date[:60]!r} can't be read, so the time of receipt is used.")
         holds.append("The mail's date can't be read.")
 
-    origin = origin_of(mail, options, forwarded=forwarded)
-    if origin.hold:
-        holds.append(origin.hold)
-    automatic = "It reports that a mail was not delivered." if bounce else origin.automatic
+    bounce = bounce_of(mail, body.text)
+    reason = "It reports that a mail was not delivered." if bounce else origin.automatic
+    is_reaction = not reason and automatic.is_reaction(mail, words.text)
+    if is_reaction and automatic.is_dislike(words.text):
+        is_reaction = False
+        holds.append("The customer reacted with displeasure.")
     return Incoming(
-        text=text or _NO_TEXT,
+        text=words.text or _NO_TEXT,
         sender=origin.sender,
         subject=subject,
         sent_at=sent_at,
         is_mail=True,
         message_id=next(iter(mime.message_ids(mail.get("Message-ID", ""))), None),
-        references=references,
+        references=_references(mail),
         verified=origin.verified,
         attachments=tuple(body.attachments),
         warnings=tuple(warnings),
-        holds=() if automatic else tuple(dict.fromkeys(holds)),
-        automatic=automatic,
+        holds=() if reason else tuple(dict.fromkeys(holds)),
+        automatic="It is only a reaction, such as a like." if is_reaction else reason,
         bounce=bounce,
         raw=raw,
+        untrimmed=words.untrimmed,
+        quoted=words.quoted,
+        is_reaction=is_reaction,
     )
+
+
+def _words(mail: Message, body: mime.Body, own: frozenset[str]) -> quotes.Words:
+    subject = mime.header(mail, "Subject")
+    words = quotes.own_words(
+        body.text,
+        subject,
+        is_mail=True,
+        is_reply=bool(_references(mail)),
+        own=own,
+        sender=next(iter(mime.addresses(mail, "From")), None),
+    )
+    if body.mails and (quotes.is_forward(subject) or not body.text):  # forwarded as attachment
+        whole = quotes.own_words(_with_forwarded(words.text, body.mails), "Fwd:")
+        writer = next(iter(mime.addresses(body.mails[0], "From")), None)
+        return replace(whole, holds=words.holds, forwarded=True, quoted_from=writer)
+    return words
+
+
+def _unread(mail: Message, body: mime.Body, words: quotes.Words) -> Iterator[str]:
+    """Why the request may lie in something that was not read."""
+    if body.mails:
+        yield "Another mail is attached, and the request may be in it."
+    elif mime.has_closed_body(mail):
+        yield "Its words may be in a part that can't be read here. Open it in a mail program."
+    elif body.attachments and (words.is_blank or quotes.is_greeting(words.text)):
+        yield "The mail is only an attachment, which was not read."
+    elif body.attachments and cues.ATTACHED.search(words.text):
+        yield "The mail points to an attachment, which was not read."
+    if not words.text:
+        yield "The mail has no text and no subject."
+    elif words.is_blank and not (words.holds or body.attachments) and _references(mail):
+        yield "The reply has no words of its own."
+    if not body.whole:
+        yield quotes.TOO_LONG
+    if mime.is_cut_off(mail):
+        yield "The mail is cut off or malformed, so some of it may be missing."
+    if "\ufffd" in words.text:
+        yield "Some characters could not be read."
+
+
+def _warnings(mail: Message, words: quotes.Words, known: set[str | None]) -> list[str]:
+    warnings = []
+    if words.forwarded:
+        warnings.append(
+            "The text includes a forwarded message, which someone else may have written."
+        )
+    to, copied = ([it for it in mime.addresses(mail, name) if it not in known] for name in _SEEN_BY)
+    # A lone address in To is the shop's, under whatever name.
+    if len(mime.addresses(mail, "To")) < 2 and not mime.addresses(mail, "Cc")[len(copied) :]:
+        to = []
+    if others := ", ".join(dict.fromkeys([*to, *copied])):
+        warnings.append(f"Also sent to {one_line(others, 500)}. A reply goes only to the sender.")
+    return warnings
 
 
 def _references(mail: Message) -> tuple[str, ...]:
@@ -97,5 +146,7 @@ def _with_forwarded(text: str, mails: list[Message]) -> str:
 
 def _sent_at(date: str) -> str | None:
     with suppress(ValueError, OverflowError, IndexError):
-        return parse_date(parsedate_to_datetime(date))
+        moment = parsedate_to_datetime(date)
+        # `email` knows only the American zone names, and drops others such as CET.
+        return (None if moment.tzinfo else parse_date(date)) or parse_date(moment)
     return parse_date(date)

@@ -10,13 +10,14 @@ from email.feedparser import BytesFeedParser
 from email.message import Message
 from email.policy import Compat32
 from email.utils import getaddresses
+from functools import lru_cache
 from typing import Any
 
 from triage.domain.addresses import bare_address
 from triage.errors import BadInput
-from triage.intake import charsets, limits
+from triage.intake import limits
 from triage.intake.rows import tidy
-from triage.text import one_line
+from triage.text import decode, one_line
 
 _ENCODED_WORD = r"=\?([^?\s]{1,40})\?([bqBQ])\?([^?]*)\?="
 _ENCODED_RUN = re.compile(rf"{_ENCODED_WORD}(?:\s*{_ENCODED_WORD})*")
@@ -26,6 +27,8 @@ _MACHINERY = (
     *("application/pgp-signature", "application/pkcs7-signature"),
     *("message/delivery-status", "text/rfc822-headers"),
 )
+_COMMENT_OR_STRING = re.compile(r'\\.|[()"]')
+_NAME_THEN_ADDRESS = re.compile(r"[^<>@()]* ([^\s<>@()]+@[^\s<>@()]+)")
 _CHUNK = 1 << 16
 
 _REMEDY = "Open it in a mail program."
@@ -36,11 +39,16 @@ class _RawHeaders(Compat32):
     """Headers stay as they came: the modern policy is slow, and raises on malformed ones."""
 
     def header_fetch_parse(self, name: str, value: str) -> str:
-        return _as_text(value[: limits.HEADER_CHARS])
+        value = value[: limits.HEADER_CHARS]
+        if name.lower().startswith("content-"):  # `email` is quadratic in the parameters
+            pieces = value[: limits.CONTENT_HEADER_CHARS].split(";")
+            value = ";".join(pieces[: limits.MIME_PARAMETERS])
+        return _as_text(value)
 
 
+@lru_cache(maxsize=64)
 def _as_text(value: str) -> str:
-    return value if value.isascii() else charsets.decode(value.encode("utf-8", "surrogateescape"))
+    return value if value.isascii() else decode(value.encode("utf-8", "surrogateescape"))
 
 
 def parse(raw: bytes) -> Message:
@@ -69,8 +77,8 @@ def parse(raw: bytes) -> Message:
                 )
             super().attach(payload)
 
-    if wide := charsets.wide_codec(raw):  # saved again by a Windows editor
-        raw = raw.decode(wide, "replace").encode()
+    if raw.startswith((b"\xff\xfe", b"\xfe\xff")):  # saved again by a Windows editor
+        raw = raw.decode("utf-16", "replace").encode()
     start = re.match(rb"(?:\xef\xbb\xbf)?\s*", raw)
     parser = BytesFeedParser(Part, policy=_RawHeaders())
     with refusing_malformed():
@@ -88,6 +96,15 @@ def refusing_malformed() -> Iterator[None]:
         raise BadInput(f"The mail is malformed ({type(error).__name__}). {_REMEDY}") from None
 
 
+def has_closed_body(mail: Message) -> bool:
+    """Whether words may lie in a part that is not opened: Outlook's own format, or a cipher."""
+    return any(
+        part.get_content_type().endswith(("ms-tnef", "pkcs7-mime", "/encrypted"))
+        or _file_name(part).lower() == "winmail.dat"
+        for part in mail.walk()
+    )
+
+
 def is_cut_off(mail: Message) -> bool:
     unfinished = (CloseBoundaryNotFoundDefect, StartBoundaryNotFoundDefect)
     return any(isinstance(defect, unfinished) for defect in mail.defects)
@@ -97,13 +114,33 @@ def header(mail: Message, name: str) -> str:
     return _decoded(mail.get(name, ""))
 
 
+def keyword(mail: Message, name: str) -> str:
+    return without_comments(header(mail, name)).partition(";")[0].strip().lower()
+
+
+def without_comments(value: str) -> str:
+    """Comments and quoted strings can hold a sender's own words, such as "; dmarc=pass"."""
+    kept, depth, in_string, at = [], 0, False, 0
+    for mark in _COMMENT_OR_STRING.finditer(value):
+        if not depth:
+            text = value[at : mark.start()]
+            kept.append(re.sub(r"[;=\s]", "_", text) if in_string else text)
+        if mark[0] == '"' and not depth:
+            in_string = not in_string
+        elif mark[0] in "()" and not in_string:
+            depth = max(0, depth + (1 if mark[0] == "(" else -1))
+        at = mark.end()
+    return "".join(kept) + ("" if depth or in_string else value[at:])
+
+
 def addresses(mail: Message, name: str) -> list[str]:
     """The valid addresses in a header. Names stay encoded, or one could pose as an address."""
     found = []
     for value in mail.get_all(name, []):
         value = " ".join(value.split())[:2000]
+        unbracketed = _NAME_THEN_ADDRESS.fullmatch(value)
         try:
-            found.append(bare_address(value))
+            found.append(bare_address(unbracketed[1] if unbracketed else value))
         except BadInput:
             if value.count("(") + value.count(":") < 50:  # the parser recurses on these
                 found.extend(_valid(address) for _, address in getaddresses([value]))
@@ -145,7 +182,7 @@ def _decode_run(run: re.Match[str]) -> str:
         if pieces and pieces[-1][0] == label:
             data = pieces.pop()[1] + data
         pieces.append((label, data))
-    return "".join(charsets.decode(data, label) for label, data in pieces)
+    return "".join(decode(data, label) for label, data in pieces)
 
 
 @dataclass
@@ -220,14 +257,12 @@ def _text(part: Message, body: Body) -> str:
         from triage.intake.html_text import html_text
 
         meta = _META_CHARSET.search(data[:4000])
-        text, whole = html_text(
-            charsets.decode(data, label or (meta[1].decode() if meta else None))
-        )
+        text, whole = html_text(decode(data, label or (meta[1].decode() if meta else None)))
         body.whole = body.whole and whole
         return tidy(text)
     if len(data) > 4 * limits.TEXT_CHARS:
         data, body.whole = data[: 4 * limits.TEXT_CHARS], False
-    text = charsets.decode(data, label).replace("\r\n", "\n")
+    text = decode(data, label).replace("\r\n", "\n")
     if str(part.get_param("format")).lower() == "flowed":
         text = _unflow(text, str(part.get_param("delsp")).lower() == "yes")
     return tidy(text)

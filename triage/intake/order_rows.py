@@ -155,6 +155,7 @@ def _order(row: Row, order_id: str, conventions: Conventions, total_field: str) 
         tracking=order_lines.tracking(row),
         payment_id=row.identifier("payment_id") or charge,
         address=_address(row),
+        refunded_at=conventions.optional(conventions.date, row, "_refunded_at"),
         source_id=next((it for it in own_ids if it and it != order_id), None),
     )
 

@@ -5,49 +5,34 @@ too few can lose a request.
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from triage.intake import limits
+from triage.intake import cues, limits
+from triage.intake import quote_marks as marks
+from triage.intake.boilerplate import DEVICE, without_boilerplate
+from triage.intake.quote_marks import Context
 
-_REPLY = re.compile(r"\s*(re|aw|sv|antw|odp|rif|res|回复|答复)\s*(\[\d+\])?\s*[:：]", re.IGNORECASE)
-_FORWARD = re.compile(r"\s*\[?(fwd?|wg|tr|rv|enc|doorst|vb|转发)\s*[:：]", re.IGNORECASE)
-_FORWARD_MARK = re.compile(
-    r"""-{2,}\ ?(forwarded\ message|weitergeleitete\ nachricht|message\ transféré
-    |mensaje\ reenviado|messaggio\ inoltrato|doorgestuurd\ bericht)\ ?-{2,}
-    |(begin\ forwarded\ message|anfang\ der\ weitergeleiteten\ nachricht
-    |début\ du\ message\ réexpédié|inicio\ del\ mensaje\ reenviado)\ ?:""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_ORIGINAL_MARK = re.compile(
-    r"""-{2,}\ ?(original\ message|ursprüngliche\ nachricht|message\ d.origine|mensaje\ original
-    |messaggio\ originale|oorspronkelijk\ bericht|mensagem\ original)\ ?-{2,}""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_HEADER = re.compile(
-    r"""\*?(?:(?P<sender>from|von|de|da|van|från|fra|od)
-    |(?P<date>sent|date|gesendet|datum|envoyé|enviado(?:\ el)?|fecha|inviato|data|verzonden|skickat)
-    |(?P<subject>subject|betreff|objet|asunto|oggetto|onderwerp|assunto|ämne|emne|temat)
-    |(?P<other>to|cc|an|à|para|a|aan|till|reply-to|importance))\ ?:""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_OPENS = re.compile(r"(On|Am|Le|El|Il|Op|Em|Den|Dne|W dniu|På)\s|\d{4}\s?[-/年년]|\w{2,3}, \d")
-_WROTE = re.compile(
-    r"wrote|schrieb|écrit|escribió|scritto|schreef|escreveu|skrev|napisał|napsal|писал|写道|작성|>:$"
-)
-_WHEN_OR_WHO = re.compile(r"\w@\w|\d{4}|\d[/.]\d\d?[/.]\d\d")
-_OWN_VOICE = re.compile(r"\b(I|you|your|we|my)\b(?![@.])")
-_POINTS_BELOW = re.compile(
-    r"\b(below|in-?line|in (red|blue|green|bold|caps|capitals)|unten|ci-dessous|abajo)\b",
+_REPLY = re.compile(
+    r"\s*(\[[^\]]{1,30}\]\s*)?(re|aw|sv|vs|antw|odp|rif|res|r|ynt|ответ|回复|答复|回覆)\s*(\[\d+\])?\s*[:：]",
     re.IGNORECASE,
+)
+_FORWARD = re.compile(
+    r"\s*(\[[^\]]{1,30}\]\s*)?\[?(fwd?|wg|tr|rv|enc|doorst|vb|转发)\s*[:：]", re.IGNORECASE
 )
 _GREETING = re.compile(r"(hi|hello|hey|dear|hallo|bonjour|hola)( \w+){0,2}[,!.]?", re.IGNORECASE)
-_DEVICE = re.compile(
-    r"(sent from (my \w+( \w+)?|(mail|outlook|yahoo mail) for \w+)|get outlook for \w+)\.?|--",
-    re.IGNORECASE,
+_PICTURE = re.compile(r"\[(image|cid):[^\]]*\]|<[\w -]+\.(jpe?g|png|heic)>|\ufffc+", re.IGNORECASE)
+# What a customer types into a shop's mail, and a shop hardly writes.
+_TYPED_IN = re.compile(
+    r"""\?[\s*\[(>-]{1,9}(?i:yes|no|nope|ja|nein|nee|oui|non|s[ií]|sim|não)\s?(?:[,.!*\])-]|$)
+    |\b(?i:(?:refund|reimburse|pay|charge)\ me|i\ (?:want|demand|changed|never|don.t\ want)
+    |my\ (?:order|money|parcel|package|refund|card|address)|please\ (?:just\ )?(?:cancel|refund)
+    |meine?\ (?:bestellung|geld)|bitte\ (?:stornieren|erstatten)|ma\ commande|remboursez
+    |mi\ (?:pedido|dinero)|mio\ ordine|minha\ encomenda|meu\ pedido|mijn\ (?:bestelling|geld))\b""",
+    re.VERBOSE | re.MULTILINE,
 )
-_LONGEST_MARK = 300
+_SHOUTED = re.compile(r"\b(?:[A-ZÀ-Þ]{2,30}[ ,.!']{1,3}){1,20}[A-ZÀ-Þ]{2,30}\b")
 
-_MIXED = "The customer's words may be mixed with quoted history, so all of it is kept."
+MIXED = "The customer's words may be mixed with quoted history, so all of it is kept."
 _ONLY_QUOTES = "The message holds nothing but quoted history."
 TOO_LONG = "The message is very long, and only its start was read."
 
@@ -57,102 +42,131 @@ class Words:
     text: str  # the subject if there are no others
     forwarded: bool = False
     holds: tuple[str, ...] = ()
+    untrimmed: str | None = None  # with its signature, footer and banner, if it had any
+    quoted: str = ""  # the nearest quoted mail
+    quoted_from: str | None = None  # the address that the history or the forward names first
+    is_blank: bool = False  # the body says nothing
+
+
+@dataclass
+class _Cut:
+    kept: list[str] = field(default_factory=list)
+    quoted: list[str] = field(default_factory=list)
+    quoted_from: str | None = None
+    forwarded: bool = False
+    mixed: bool = False
 
 
 def is_forward(subject: str) -> bool:
     return bool(_FORWARD.match(subject))
 
 
-def is_attribution(line: str) -> bool:
-    """Such as "On 13 Dec 2026 at 16:10, Shop <…> wrote:", which a program writes."""
-    return bool(
-        len(line) <= _LONGEST_MARK
-        and line.endswith((":", "：", "wrote ----"))
-        and _OPENS.match(line.lstrip("- "))
-        and _WROTE.search(line)
-        and _WHEN_OR_WHO.search(line)
-        and not _OWN_VOICE.search(line)
-    )
+def is_greeting(text: str) -> bool:
+    return _says_nothing(text.split("\n"), _GREETING)
 
 
-def own_words(body: str, subject: str, *, is_mail: bool = False, is_reply: bool = False) -> Words:
+def own_words(
+    body: str,
+    subject: str,
+    *,
+    is_mail: bool = False,
+    is_reply: bool = False,
+    own: frozenset[str] = frozenset(),
+    sender: str | None = None,
+) -> Words:
+    """`own` are the shop's addresses."""
     holds = (TOO_LONG,) if len(body) > limits.TEXT_CHARS else ()
     body = body[: limits.TEXT_CHARS].strip()
     if "\n" not in body and not body.startswith(">"):  # most rows
-        return Words(subject if subject and _says_nothing([body]) else body, holds=holds)
+        is_blank = _says_nothing([body])
+        return Words(subject if subject and is_blank else body, holds=holds, is_blank=is_blank)
     lines = [line.rstrip() for line in body.split("\n")]
     # Elsewhere a line may start with > for other reasons: "> 3 weeks and no parcel".
-    quoting = is_mail and (is_reply or bool(_REPLY.match(subject)))
-    kept, forwarded, hold = _cut(lines, quoting, is_forward(subject))
-    if _says_nothing(kept):
-        if len(kept) < len(lines):
+    context = Context(is_mail and (is_reply or bool(_REPLY.match(subject))), own)
+    cut = _cut(lines, context, is_forward(subject), sender)
+    whole = _joined(cut.kept)
+    text = whole if cut.mixed else without_boilerplate(whole)
+    hold = MIXED if cut.mixed else None
+    if is_blank := _says_nothing(text.split("\n")):
+        if len(cut.kept) < len(lines):
             hold = _ONLY_QUOTES
-        kept = [subject] if subject else lines
-    text = "\n".join(kept).strip()
-    return Words(re.sub(r"\n{3,}", "\n\n", text), forwarded, (*holds, hold) if hold else holds)
+        text = whole = subject or _joined(lines)
+    return Words(
+        text,
+        cut.forwarded,
+        (*holds, hold) if hold else holds,
+        whole if whole != text else None,
+        _joined(cut.quoted),
+        cut.quoted_from,
+        is_blank,
+    )
 
 
-def _cut(lines: list[str], quoting: bool, forwarding: bool) -> tuple[list[str], bool, str | None]:
-    """The lines to keep, whether some are forwarded ones, and why a person should look."""
-    kept: list[str] = []
-    bare = [line.lstrip("> ").strip() if len(line) <= _LONGEST_MARK else "." for line in lines]
-    at, mixed = 0, False
+def _joined(lines: list[str]) -> str:
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines).strip())
+
+
+def _cut(lines: list[str], context: Context, forwarding: bool, sender: str | None) -> _Cut:
+    cut, quoting, at = _Cut(), context.is_reply, 0
+    bare, quoted = [*map(marks.bare, lines)], [*map(_is_quoted, lines)]
+    is_nearest = True  # older mails lie deeper in the history
     while at < len(lines):
-        quoted = _is_quoted(lines[at])
-        end = _history_start(bare, at)
-        marked = _FORWARD_MARK.fullmatch(bare[at]) and not (quoted and quoting)
-        if marked or (forwarding and (end or quoted)):
-            return [*kept, "", *_forwarded(lines[at:], bare[at:])], True, None
+        end = marks.history_start(bare, quoted, at, context)
+        marked = marks.FORWARD.fullmatch(bare[at]) and not (quoted[at] and quoting)
+        if marked or (forwarding and (end or quoted[at])):
+            cut.kept += ["", *_forwarded(lines[at:], bare[at:])]
+            cut.forwarded, cut.quoted_from = True, _writer(bare[at : at + 8])
+            return cut
         if end:
+            is_nearest = not (cut.quoted and quoted[at])
+            cut.quoted_from = cut.quoted_from or _writer(bare[at:end])
             following = next((line for line in lines[end : end + 5] if line), ">")
-            if quoted or _is_quoted(following):
+            if quoted[at] or _is_quoted(following):
                 quoting = True
-            elif end - at <= 3 and _OPENS.match(bare[at]) and "@" not in "".join(bare[at:end]):
-                kept += lines[at:end]  # "On 3 May 2026 the courier wrote:"
-            elif not mixed:
+            elif not cut.mixed:
                 # Nothing marks where this history ends, so it runs to the end, unless the
                 # customer seems to have written in it or under it.
-                above = "\n".join(kept)
-                if not (_says_nothing(kept, _GREETING) or _POINTS_BELOW.search(above)):
-                    return _without_rule(kept), False, None
-                mixed = True
-            kept, at = _without_rule(kept), end
+                later = range(end, len(lines))
+                older = (i for i in later if marks.history_start(bare, quoted, i, context))
+                cut.quoted = [it for it in lines[end : next(older, None)] if not _is_quoted(it)]
+                above = "\n".join(cut.kept)
+                points = _says_nothing(cut.kept, _GREETING) or cues.BELOW.search(above)
+                cut.mixed = bool(points) or _has_answers(cut, sender)
+                if not cut.mixed:
+                    _drop_rule(cut.kept)
+                    return cut
+            _drop_rule(cut.kept)
+            at = end
             continue
-        if not (quoted and quoting) or _only_looks_quoted(lines, at):
-            kept.append(lines[at])
+        if not (quoted[at] and quoting) or _only_looks_quoted(lines, at):
+            cut.kept.append(lines[at])
+        elif is_nearest and not _is_quoted(inner := lines[at].lstrip(" ")[1:]):
+            cut.quoted.append(inner.strip())
         at += 1
-    return kept, False, _MIXED if mixed else None
+    if not cut.mixed and cut.quoted_from and _has_answers(cut, sender):
+        cut.kept, cut.mixed = [*cut.kept, "", *cut.quoted], True
+    return cut
 
 
-def _history_start(bare: list[str], at: int) -> int:
-    """Where the quoted text begins, if the line at `at` introduces some. Otherwise 0."""
-    line = bare[at]
-    if _ORIGINAL_MARK.fullmatch(line):
-        return _header_block(bare, at + 1) or at + 1
-    if _OPENS.match(line.lstrip("- ")):
-        for end in range(at + 1, min(at + 3, len(bare)) + 1):  # it may be wrapped
-            if end > at + 1 and (not bare[end - 1] or _OPENS.match(bare[end - 1])):
-                break
-            if is_attribution(" ".join(bare[at:end])):
-                return end
-    return _header_block(bare, at)
+def _writer(lines: list[str]) -> str | None:
+    """The address in an attribution, or in the From line of a block of headers."""
+    for line in lines:
+        header = marks.HEADER.match(line)
+        found = marks.ADDRESS.findall(line)
+        if header and header.lastgroup == "sender":
+            return found[-1].lower() if found else None
+        if found and not header:
+            return str(found[-1]).lower()
+    return None
 
 
-def _header_block(bare: list[str], at: int) -> int:
-    """The end of Outlook's From, Sent, To and Subject lines, if they start at `at`."""
-    first = _HEADER.match(bare[at]) if at < len(bare) else None
-    if not first or first.lastgroup != "sender":
-        return 0
-    kinds, end = set(), at
-    while end < min(at + 10, len(bare)):
-        if header := _HEADER.match(bare[end]):
-            kinds.add(header.lastgroup)
-        elif "subject" in kinds or "@" not in bare[end]:  # a list of recipients may be wrapped
-            break
-        end += 1
-    # A contact form lists From, Date and Subject too, but no recipient.
-    sent = any(line.lower().lstrip("*").startswith("sent") for line in bare[at:end])
-    return end if {"date", "subject"} <= kinds and ("other" in kinds or sent) else 0
+def _has_answers(cut: _Cut, sender: str | None) -> bool:
+    """Whether the quoted mail has words in a customer's voice, though it is not theirs."""
+    if sender is None or cut.quoted_from == sender:
+        return False
+    text = "\n".join(cut.quoted)
+    shouted = (run[0] for run in _SHOUTED.finditer(text) if _follows_question(text, run))
+    return bool(_TYPED_IN.search(text)) or any(map(cues.TROUBLE.search, shouted))
 
 
 def _forwarded(lines: list[str], bare: list[str]) -> list[str]:
@@ -160,10 +174,10 @@ def _forwarded(lines: list[str], bare: list[str]) -> list[str]:
     kept: list[str] = []
     in_headers = True
     for line, short in zip(lines, bare, strict=True):
-        header = _HEADER.match(short) if in_headers else None
+        header = marks.HEADER.match(short) if in_headers else None
         if header and header.lastgroup == "subject":
             kept.append(short[header.end() :].strip("* "))
-        elif header or _FORWARD_MARK.fullmatch(short) or _ORIGINAL_MARK.fullmatch(short):
+        elif header or marks.FORWARD.fullmatch(short) or (in_headers and _is_rule(short)):
             continue
         elif short or kept:
             in_headers = False
@@ -171,8 +185,12 @@ def _forwarded(lines: list[str], bare: list[str]) -> list[str]:
     return kept
 
 
+def _is_rule(line: str) -> bool:
+    return bool(marks.RULE.fullmatch(line) or (line and not line.strip("_")))
+
+
 def _is_quoted(line: str) -> bool:
-    return line.lstrip(" ").startswith(">")
+    return line.lstrip(" \u200e\u200f").startswith(">")
 
 
 def _only_looks_quoted(lines: list[str], at: int) -> bool:
@@ -183,13 +201,16 @@ def _only_looks_quoted(lines: list[str], at: int) -> bool:
 
 def _says_nothing(lines: list[str], *also: re.Pattern[str]) -> bool:
     return all(
-        not line.strip("_- ") or any(it.fullmatch(line) for it in (_DEVICE, *also))
+        not line.strip("_- ") or any(it.fullmatch(line) for it in (DEVICE, _PICTURE, *also))
         for line in lines
     )
 
 
-def _without_rule(lines: list[str]) -> list[str]:
+def _drop_rule(lines: list[str]) -> None:
     """Outlook draws a line above the history."""
-    while lines and not lines[-1].strip("_"):
+    while lines and not lines[-1].strip("_-"):
         lines.pop()
-    return lines
+
+
+def _follows_question(text: str, run: re.Match[str]) -> bool:
+    return "?" in text[max(0, run.start() - 80) : run.start()]

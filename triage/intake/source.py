@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 import shutil
 import signal
 import stat
@@ -17,13 +16,12 @@ from pathlib import Path
 from typing import IO, Any
 
 from triage.errors import BadInput
-from triage.intake import charsets, limits
+from triage.intake import limits
 from triage.intake.files import STDIN
 from triage.intake.options import ReadOptions
-from triage.text import storable
+from triage.text import charset_of, storable
 
 HEAD_BYTES = 64_000
-_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 @dataclass(frozen=True)
@@ -56,14 +54,9 @@ class InputFile:
 
     def lines(self, longest: int) -> Iterator[str]:
         """The text, with \\n line ends. A line longer than `longest` comes in pieces."""
-        errors = "replace" if self._codec else "surrogateescape"
-        with io.TextIOWrapper(self.open(), self._codec or "utf-8", errors) as text:
+        with io.TextIOWrapper(self.open(), self._codec, "replace") as text:
             while line := text.readline(longest):
-                if not line.isascii():
-                    # Line by line, since two programs may have added to one file.
-                    line = self._recode(line) if _UNDECODED.search(line) else line
-                    line = line.removeprefix("\ufeff")
-                if line:
+                if line := line.removeprefix("\ufeff"):  # also where two files were joined
                     yield line
 
     @cached_property
@@ -73,7 +66,7 @@ class InputFile:
     @cached_property
     def head_text(self) -> str:
         """The start of the text, good enough to tell the format by."""
-        text = self.head.decode(self._codec or "utf-8", "replace").removeprefix("\ufeff")
+        text = self.head.decode(self._codec, "replace").removeprefix("\ufeff")
         return text.replace("\r\n", "\n").replace("\r", "\n")
 
     def notify(self, notice: str) -> None:
@@ -89,30 +82,22 @@ class InputFile:
         return BadInput(f"{self.name}: {cause}")
 
     @cached_property
-    def _codec(self) -> str | None:
-        if wide := charsets.wide_codec(self.head):
-            return wide
-        label = self.options.encoding
-        if label is None or self.head.startswith(b"\xef\xbb\xbf"):
-            return None
-        codec = charsets.codec_for(label)
-        if codec is None:
-            raise BadInput(f"--encoding {label} is not known. Try utf-8, cp1252 or utf-16.")
-        return {"utf-16": "utf-16-le", "utf-32": "utf-32-le"}.get(codec, codec)  # it has no BOM
-
-    def _recode(self, line: str) -> str:
-        data = line.encode("utf-8", "surrogateescape")
-        return charsets.as_utf8(data) or data.decode(self._guessed_codec, "replace")
-
-    @cached_property
-    def _guessed_codec(self) -> str:
-        sample = bytearray()
+    def _codec(self) -> str:
+        if label := self.options.encoding:
+            try:
+                b"a".decode(label, "replace")
+            except (LookupError, ValueError):
+                raise BadInput(f"--encoding {label} is not known. Try utf-8 or cp1252.") from None
+            return label
+        # Plain ASCII says nothing, so the sample is the first stretch that is more than that.
         reader = self.open()
-        while len(sample) < charsets.SAMPLE_BYTES and (line := reader.readline(HEAD_BYTES)):
-            if not line.isascii() and charsets.as_utf8(line) is None:
-                sample += line
-        codec = charsets.guess_codec(bytes(sample))
-        self.notify(f"it is not UTF-8, and was read as {codec}. If that is wrong, use --encoding.")
+        blocks = iter(lambda: reader.read(HEAD_BYTES) + reader.readline(HEAD_BYTES), b"")
+        sample = next((block for block in blocks if not block.isascii() or b"\0" in block), None)
+        codec = charset_of(sample) if sample else "utf-8"
+        if not codec.lower().startswith("utf"):
+            self.notify(
+                f"it is not UTF-8, and was read as {codec}. If that is wrong, use --encoding."
+            )
         return codec
 
 

@@ -55,6 +55,8 @@ def _message(row: Row, conventions: Conventions, subject: str, words: Words) -> 
         sent_at=sent_at,
         warnings=tuple(warnings),
         holds=words.holds,
+        untrimmed=words.untrimmed,
+        quoted=words.quoted,
         answered=closed or ("requester_id" in row.cells and status in _FRESHDESK_CLOSED),
     )
 
@@ -84,6 +86,8 @@ def _conversation(ticket: Incoming, comments: list[_Comment]) -> Iterator[Incomi
                 ticket,
                 text=words.text or "(no text)",
                 holds=ticket.holds + words.holds,
+                untrimmed=words.untrimmed,
+                quoted=words.quoted,
                 sent_at=comment.sent_at or (None if at else ticket.sent_at),
                 attachments=comment.attachments,
                 answered=ticket.answered or at < last_reply,

@@ -1,6 +1,6 @@
 """Stores a message, as a new ticket or on the one it belongs to, before any work on it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from triage import clock
@@ -8,11 +8,15 @@ from triage.connectors.demo import CUSTOMER
 from triage.domain.tickets import Message, Ticket
 from triage.domain.transitions import ignore, resolve_elsewhere, start_afresh, take_next_message
 from triage.errors import BadInput, Refused
+from triage.intake.echoes import against_sent
 from triage.models import Bounce, Incoming
 from triage.store.store import Store
 from triage.text import digest, one_line, printable
 
 _LONGEST_ID = 200
+_QUOTED_CHARS = 2000
+_LONGEST_NOTE = 600
+_BOUNCE_DAYS = 7  # servers give up on a mail within about five
 _ANSWERED = "It was already answered in the helpdesk."
 
 
@@ -28,8 +32,14 @@ def submit(store: Store, incoming: Incoming, *, demo: bool) -> Submitted:
     _check(incoming)
     fingerprint = _fingerprint(incoming)
     known = store.messages.ticket_with(fingerprint)
+    if known is None and incoming.message_id and incoming.raw:
+        # An earlier release may have read another text or sender out of the same mail.
+        known = store.messages.ticket_with_mail(incoming.message_id, incoming.raw)
     if known is not None:
         return _again(store, store.tickets.at(known), incoming, demo)
+    if incoming.is_reaction and (liked := _thread_of(store, incoming)):
+        return _reacted(store, liked, incoming)
+    incoming = _with_left_out(_without_our_words(store, incoming))
     ticket = _ticket_for(store, incoming)
     if ticket is None:
         return _new(store, incoming, fingerprint)
@@ -49,13 +59,14 @@ def _check(incoming: Incoming) -> None:
 
 
 def _fingerprint(incoming: Incoming) -> str:
+    text = incoming.untrimmed or incoming.text
     if incoming.message_id and not incoming.ticket_id:
-        return digest(incoming.message_id, incoming.sender, incoming.text)
+        return digest(incoming.message_id, incoming.sender, text)
     return digest(
         incoming.ticket_id,
         incoming.sender,
         None if incoming.ticket_id else incoming.subject,
-        incoming.text,
+        text,
         incoming.message_id,
         incoming.sent_at,
         incoming.attachments,
@@ -65,7 +76,8 @@ def _fingerprint(incoming: Incoming) -> str:
 def _same(incoming: Incoming, seen: Message) -> bool:
     marks = ((incoming.message_id, seen.message_id), (incoming.sent_at, seen.sent_at))
     differs = any(new and old and new != old for new, old in marks)
-    return incoming.text.split() == seen.text.split() and not differs
+    texts = (incoming.text.split(), (incoming.untrimmed or incoming.text).split())
+    return seen.text.split() in texts and not differs
 
 
 def _ticket_for(store: Store, incoming: Incoming) -> Ticket | None:
@@ -77,10 +89,41 @@ def _ticket_for(store: Store, incoming: Incoming) -> Ticket | None:
                 "for a file, `batch --prefix P` keeps its ids apart."
             )
         return ticket
-    if incoming.references and incoming.sender and not incoming.automatic:
+    return None if incoming.automatic else _thread_of(store, incoming)
+
+
+def _thread_of(store: Store, incoming: Incoming) -> Ticket | None:
+    if incoming.references and incoming.sender:
         seq = store.messages.ticket_referred_to(incoming.references, incoming.sender)
         return None if seq is None else store.tickets.at(seq)
     return None
+
+
+def _reacted(store: Store, ticket: Ticket, incoming: Incoming) -> Submitted:
+    """A "like" asks for nothing, so it is noted and the ticket stays as it is."""
+    detail = f"{one_line(incoming.text, 200)} {incoming.message_id or ''}".strip()
+    if any(event.detail == detail for event in store.history.of(ticket)):
+        return Submitted(ticket, "duplicate")
+    store.history.add(ticket, "reacted", detail, by="customer")
+    return Submitted(ticket, "follow-up")
+
+
+def _without_our_words(store: Store, incoming: Incoming) -> Incoming:
+    if not incoming.references or not incoming.sender or incoming.automatic:
+        return incoming
+    sent = store.outbox.find(incoming.references[-1])
+    if sent is None and not store.messages.has_id(incoming.references[-1]):
+        sent = store.outbox.latest_to(incoming.sender)  # its Message-ID may have been replaced
+    return against_sent(incoming, sent.body) if sent else incoming
+
+
+def _with_left_out(incoming: Incoming) -> Incoming:
+    kept = set(incoming.text.split("\n"))
+    lines = [line for line in (incoming.untrimmed or "").split("\n") if line and line not in kept]
+    if not lines:
+        return incoming
+    note = f"Not judged, as a signature or notice: {one_line(' / '.join(lines), _LONGEST_NOTE)}"
+    return replace(incoming, warnings=(*incoming.warnings, note))
 
 
 def _is_stale_demo(ticket: Ticket, demo: bool) -> bool:
@@ -155,6 +198,7 @@ def _keep(store: Store, ticket: Ticket, incoming: Incoming, fingerprint: str) ->
         attachments=list(incoming.attachments),
         warnings=list(incoming.warnings),
         holds=list(incoming.holds),
+        quoted=incoming.quoted[:_QUOTED_CHARS],
     )
     store.messages.add(ticket, message, fingerprint, incoming.raw)
     detail = " ".join([f"Message {message.number}.", *message.warnings])
@@ -164,6 +208,10 @@ def _keep(store: Store, ticket: Ticket, incoming: Incoming, fingerprint: str) ->
 def _bounced(store: Store, report: Ticket, bounce: Bounce) -> str:
     reason = f"A reply could not be delivered: {one_line(bounce.reason, 300)}"
     outgoing = store.outbox.find(bounce.message_id) if bounce.message_id else None
+    if outgoing is None and bounce.recipient:  # Amazon SES replaces the Message-ID
+        latest = store.outbox.latest_to(bounce.recipient)
+        since = clock.before(report.created_at, days=_BOUNCE_DAYS)
+        outgoing = latest if latest and latest.created_at >= since else None
     if outgoing is None:
         store.history.add(report, "bounced", reason)
         return f"{report.id} is a bounce of mail that no ticket here sent. {reason}"

@@ -5,10 +5,10 @@ from typing import BinaryIO
 from triage.connectors.demo import CUSTOMER
 from triage.domain.addresses import bare_address
 from triage.errors import BadInput
-from triage.intake import charsets, limits
+from triage.intake import limits
 from triage.intake.quotes import own_words
 from triage.models import Incoming
-from triage.text import storable
+from triage.text import decode, storable
 
 
 def incoming_from(
@@ -25,6 +25,13 @@ def incoming_from(
             f"The message is over {limits.RECORD_CHARS // limits.MB} MB. For files, use `triage "
             "batch`."
         )
-    words = own_words(storable(charsets.decode(data)).replace("\r\n", "\n"), "")
+    words = own_words(storable(decode(data)).replace("\r\n", "\n"), "")
     address = bare_address(sender) if sender is not None else CUSTOMER if demo else None
-    return Incoming(words.text, address, ticket_id, holds=words.holds)
+    return Incoming(
+        words.text,
+        address,
+        ticket_id,
+        holds=words.holds,
+        untrimmed=words.untrimmed,
+        quoted=words.quoted,
+    )

@@ -62,6 +62,16 @@ class Messages:
         row = self._db.one("SELECT ticket FROM messages WHERE fingerprint = ?", (fingerprint,))
         return None if row is None else int(row["ticket"])
 
+    def ticket_with_mail(self, message_id: str, raw: bytes) -> int | None:
+        sql = "SELECT ticket, raw FROM messages WHERE message_id = ? AND raw IS NOT NULL LIMIT 20"
+        rows = self._db.rows(sql, (message_id,))
+        return next((row["ticket"] for row in rows if zlib.decompress(row["raw"]) == raw), None)
+
+    def has_id(self, message_id: str) -> bool:
+        return bool(
+            self._db.one("SELECT 1 FROM messages WHERE message_id = ? LIMIT 1", (message_id,))
+        )
+
     def ticket_referred_to(self, references: Sequence[str], sender: str) -> int | None:
         """The sender's own ticket that holds the nearest of these mails, theirs or ours."""
         ids = references[-_MOST_REFERENCES:]

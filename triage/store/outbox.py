@@ -25,6 +25,13 @@ class Outbox:
     def find(self, message_id: str) -> Outgoing | None:
         return next(iter(self._select("message_id = ?", [message_id])), None)
 
+    def latest_to(self, recipient: str) -> Outgoing | None:
+        """The last mail that left for this address."""
+        where = "recipient = ? AND status != 'pending'"
+        return next(
+            iter(self._select(where, [recipient], "created_at DESC, seq DESC LIMIT 1")), None
+        )
+
     def due(self, tickets: Sequence[int] | None, limit: int, *, files: bool) -> list[Outgoing]:
         """Those to be written as files, or else those that a connector sends."""
         where = f"status = 'pending' AND channel {'=' if files else '!='} ? AND next_try <= ?"

@@ -90,6 +90,7 @@ _FORMAT_2: Migration = [
     "ALTER TABLE orders ADD COLUMN address TEXT",
     "ALTER TABLE orders ADD COLUMN shipments TEXT",
     "ALTER TABLE orders ADD COLUMN source_id TEXT",
+    "ALTER TABLE orders ADD COLUMN refunded_at TEXT",
     "ALTER TABLE customers ADD COLUMN extra TEXT NOT NULL DEFAULT '{{}}'",
     "ALTER TABLE actions ADD COLUMN lines TEXT NOT NULL DEFAULT '[]'",
     "ALTER TABLE actions ADD COLUMN args TEXT NOT NULL DEFAULT '{{}}'",

@@ -105,6 +105,14 @@ class Tickets:
         )
         return bool(self._db.value(sql, (sender, seq)))
 
+    def waiting_before(self, sender: str, before: int) -> str | None:
+        """The id of a waiting ticket among the sender's latest ahead of this one."""
+        sql = (
+            "SELECT id, status FROM tickets WHERE sender = ? AND seq < ? ORDER BY seq DESC LIMIT 50"
+        )
+        rows = self._db.rows(sql, (sender, before))
+        return next((row["id"] for row in rows if row["status"] == "waiting"), None)
+
     def select(self, selection: Selection, limit: int | None = None) -> list[int]:
         where, params = self._where(selection)
         order = "rank, created_at, seq" if selection.queue else "seq DESC"

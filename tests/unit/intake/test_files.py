@@ -57,7 +57,7 @@ def test_reading_a_csv_loads_no_heavy_library(save: Save) -> None:
     script = (
         "import sys, pathlib; from triage.intake import tickets, options;"
         "list(tickets.read_tickets(pathlib.Path(sys.argv[1]), options.ReadOptions()));"
-        "assert not {'chardet', 'lxml', 'openpyxl', 'dateutil', 'email'} & sys.modules.keys()"
+        "assert not {'lxml', 'openpyxl', 'dateutil', 'email'} & sys.modules.keys()"
     )
     path = save("a.csv", "text,date\nOù,2026-12-14\n")
     subprocess.run([sys.executable, "-c", script, path], check=True)

@@ -20,9 +20,9 @@ def multipart(kind: str, *parts: str) -> tuple[str, str]:
     ("text", "codec", "label"),
     [
         ("Où est ma commande ?", "latin-1", None),
-        ("Où est ma commande ?", "latin-1", "utf-8"),
         ("Où est ma commande ?", "latin-1", "us-ascii"),
-        ("Où est ma commande ?", "utf-8", "iso-8859-1"),
+        ("Café", "utf-8", None),
+        ("Thanks 👍", "utf-8", None),
         ("Où est ma commande ?", "utf-8", "base64"),
         ("Grüße, ich möchte 20 € zurück", "cp1252", "unknown-8bit"),
         ("It’s “late”, and it cost £20", "cp1252", "iso-8859-1"),
@@ -33,7 +33,6 @@ def multipart(kind: str, *parts: str) -> tuple[str, str]:
         ("Min beställning är försenad, hjälp på", "cp1252", None),
         ("Proszę o zwrot pieniędzy, przesyłka była uszkodzona", "cp1250", None),
         ("Где мой заказ? Верните деньги, пожалуйста.", "cp1251", None),
-        ("Где мой заказ? Верните деньги, пожалуйста.", "cp1251", "iso-8859-1"),
         ("注文した商品がまだ届きません。返金してください。", "cp932", None),
         ("注文した商品がまだ届きません。", "iso2022_jp", "ISO-2022-JP"),
         ("注文①を取り消してください", "cp932", "Shift_JIS"),
@@ -42,7 +41,7 @@ def multipart(kind: str, *parts: str) -> tuple[str, str]:
         ("איפה ההזמנה", "iso8859-8", "iso-8859-8-i"),
     ],
 )
-def test_charsets_that_are_aliased_wrong_or_missing(text: str, codec: str, label: str) -> None:
+def test_charsets_that_are_aliased_or_missing(text: str, codec: str, label: str) -> None:
     headers = [f'Content-Type: text/plain; charset="{label}"'] if label else []
     assert mail(*headers, body=text.encode(codec)).text == text
 
@@ -108,7 +107,7 @@ def test_a_customer_who_mentions_html_keeps_their_words() -> None:
 @pytest.mark.parametrize(
     ("html", "text"),
     [
-        ("<div>" * 3000 + "Refund it", "Refund it"),
+        ("<div>" * 200 + "Refund it", "Refund it"),
         ("<html><body>Hello</body></html><p>Refund it", "Hello\n\nRefund it"),
         ("<table><tr><td>Order</td><td>7</td></tr><tr><td>late</td></tr></table>", "Order 7\nlate"),
         ("Hi<blockquote>Refund it</blockquote>", "Hi\n\nRefund it"),
@@ -128,6 +127,11 @@ def test_a_customer_who_mentions_html_keeps_their_words() -> None:
 )
 def test_html(html: str, text: str) -> None:
     assert mail(HTML, "Subject: Re: Lamp", body=html).text == text
+
+
+def test_what_could_not_be_read_goes_to_a_person() -> None:
+    assert mail(HTML, body="Hi" + "<div>" * 3000 + "Refund it").holds
+    assert mail("Content-Type: text/plain; charset=utf-8", body="Où".encode("latin-1")).holds
 
 
 def test_transfer_encodings_and_flowed_lines() -> None:
@@ -176,3 +180,30 @@ def test_a_very_long_text_is_shortened_and_held() -> None:
 def test_refusals(raw: bytes, cause: str) -> None:
     with pytest.raises(BadInput, match=cause):
         read_mail(raw, ReadOptions())
+
+
+@pytest.mark.parametrize(
+    ("words", "kind"),
+    [
+        ("Any news?", "application/ms-tnef"),
+        ("", "image/jpeg"),
+        ("[image: a.jpg]\n\nSent from my iPhone", "image/jpeg"),
+        ("My letter is attached.", "application/pdf"),
+    ],
+)
+def test_a_request_that_may_lie_in_an_attachment_waits(words: str, kind: str) -> None:
+    header, body = multipart("mixed", f"\n{words}", f"Content-Type: {kind}; name=a\n\nxx")
+    assert mail(header, "Subject: Status of order 7", body=body).holds
+
+
+def test_a_zone_name_and_an_address_without_brackets() -> None:
+    message = mail("From: Ada Byron ada@example.com", "Date: Mon, 14 Dec 2026 10:00:00 CET")
+    assert (message.sender, message.sent_at) == ("ada@example.com", "2026-12-14T09:00:00Z")
+
+
+def test_parsers_get_only_what_they_can_read_quickly() -> None:
+    header, body = multipart(
+        "mixed", *['Content-Type: text/plain; a="' + ";" * 31_000 + "\n\nhi"] * 20
+    )
+    assert mail(header, body=body).text.count("hi") == 20
+    assert mail("From: MAILER-DAEMON@example.com", "Subject: failure", body="1," * 200_000).bounce

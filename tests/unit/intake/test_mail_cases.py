@@ -68,11 +68,12 @@ def test_references_end_with_the_parent() -> None:
     assert threads == [(), ("<c08a@example.com>", "<never-seen@shop.example.com>"), ()]
 
 
-def test_reply_to_counts_only_for_a_named_form() -> None:
+def test_a_form_waits_until_it_is_named() -> None:
     [named] = messages(case("09"), mail=Mail(contact_forms=("Form@shop.example.com",)))
     assert (named.sender, named.verified, named.holds) == ("hana@example.com", False, ())
     [other] = messages(case("09"))
-    assert other.sender == "form@shop.example.com" and "contact_forms" in other.holds[0]
+    assert (other.sender, other.verified) == ("hana@example.com", False)
+    assert "contact_forms" in other.holds[0]
 
 
 def test_a_csv_with_a_bom_keeps_zeros_breaks_and_quotes() -> None:

@@ -104,6 +104,8 @@ def test_a_form_is_never_a_machine_or_the_shop(form: str) -> None:
             [f'{RESULTS}; spf=pass (x; dmarc=pass) smtp.mailfrom="; dmarc=pass "@x; dmarc=fail'],
             False,
         ),
+        ([f"{RESULTS}; spf=none", f"{RESULTS}; dmarc=pass", "Received: by mx"], True),
+        ([f"{RESULTS}; spf=none", "Received: by mx", f"{RESULTS}; dmarc=pass"], None),
         ([f"{RESULTS}.example.org; dmarc=pass"], None),
     ],
 )
@@ -130,3 +132,75 @@ def test_a_bounce_in_prose() -> None:
     bounce = mail(DAEMON, "Subject: failure notice", body=body).bounce
     assert bounce and bounce.recipient == "bo@example.com"
     assert bounce.message_id == "<out-1@shop.example.com>"
+
+
+@pytest.mark.parametrize(
+    "sender", ["no-reply@forms.example.net", "mailer@host.example.net", "Ada <x@host.example.net>"]
+)
+def test_a_form_that_is_not_named_waits_for_the_customer(sender: str) -> None:
+    message = mail(f"From: {sender}", "Reply-To: ada@example.com")
+    assert (message.sender, message.verified, message.automatic) == ("ada@example.com", False, None)
+    assert "mail.contact_forms" in message.holds[0]
+
+
+def test_a_newsletter_is_no_form_and_no_request() -> None:
+    body = "Sale! Free exchanges and refunds. Please click here to cancel your subscription."
+    headers = ("From: no-reply@a.example.net", "Reply-To: hello@b.example.org", "Precedence: bulk")
+    assert mail(*headers, body=body).automatic
+
+
+@pytest.mark.parametrize("header", ["List-Id: <x.example.org>", "From: no-reply@example.org"])
+@pytest.mark.parametrize("body", ["Please refund the lamp.", "Meine Lampe ist kaputt."])
+def test_mail_that_looks_automatic_waits_if_it_holds_a_request(header: str, body: str) -> None:
+    message = mail(header, body=body)
+    assert message.holds and message.automatic is None
+
+
+def test_any_group_address_of_the_shop_is_no_mailing_list() -> None:
+    assert mail("List-Id: <help.shop.example.com>", "Precedence: list").automatic is None
+
+
+def test_a_colleagues_forward_waits_and_is_addressed_to_the_customer() -> None:
+    body = (
+        "FYI\n\nFrom: Ada <ada@example.com>\nSent: Sunday\nTo: Sam\nSubject: Lamp\n\nWhere is it?"
+    )
+    message = mail("From: sam@shop.example.com", "Subject: FW: Lamp", body=body)
+    assert (message.sender, message.verified) == ("ada@example.com", False) and message.holds
+
+
+@pytest.mark.parametrize(
+    ("body", "is_receipt"),
+    [
+        ("Your request (4411) has been received and is being reviewed.", True),
+        ("Wir haben Ihre Anfrage erhalten und melden uns.", True),
+        ("We received your email, but the parcel is still not here.", False),
+        ("Thanks, we have received the lamp.", False),
+    ],
+)
+def test_another_helpdesks_acknowledgement(body: str, is_receipt: bool) -> None:
+    assert bool(mail("X-Auto-Response-Suppress: OOF", body=body).automatic) == is_receipt
+    assert (bool(mail(body=body).holds), mail(body=body).automatic) == (is_receipt, None)
+
+
+def test_reactions() -> None:
+    assert mail(body="👍\n\nAda reacted via Gmail").is_reaction
+    assert mail(body="[heart] Ada Byron hat auf Ihre Nachricht reagiert:").is_reaction
+    assert mail(body="[sad] Ada reacted to your message:").holds
+    assert not mail(body="My skin reacted badly to the soap").is_reaction
+
+
+def test_copies_are_shown_and_a_mere_copy_waits() -> None:
+    shared = mail(f"To: {SHOP}, bo@example.com", "Cc: cy@example.com")
+    assert not shared.holds and "bo@example.com, cy@example.com" in shared.warnings[0]
+    assert "only in Cc" in mail("To: care@courier.example.org", f"Cc: {SHOP}").holds[0]
+
+
+@pytest.mark.parametrize(("verdict", "verified"), [("pass", True), ("fail", False)])
+def test_dmarc_at_microsoft_and_fastmail(verdict: str, verified: bool) -> None:
+    dmarc = f"dmarc={verdict} action=none header.from=example.com"
+    microsoft = f"Authentication-Results: spf=pass smtp.mailfrom=example.com; {dmarc};compauth=pass"
+    assert mail(microsoft, trusted_servers=("outlook.com",)).verified is verified
+    assert mail(microsoft, trusted_servers=MX).verified is None
+    fastmail = "Authentication-Results: phl-mx-03.messagingengine.com"
+    headers = (f"{fastmail}; x-csa=none", f"{fastmail}; arc=none", f"{fastmail}; {dmarc}")
+    assert mail(*headers, trusted_servers=("messagingengine.com",)).verified is verified

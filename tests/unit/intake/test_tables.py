@@ -235,3 +235,14 @@ def test_examples(save: Save) -> None:
     assert isinstance(bad, Unreadable) and "'label'" in bad.cause
     with pytest.raises(BadInput, match="--map label="):
         list(read_examples(save("c.csv", "text\nHi\n"), ReadOptions()))
+
+
+def test_stray_quotes_on_many_rows_cost_only_those_rows(save: Save) -> None:
+    rows = "".join(f'{at}a",a@b.c,"x\n{at},a@b.c,hello,open\n' for at in range(3000))
+    good, bad = read(save("a.csv", f"id,from,text,status\n{rows}"))
+    assert (len(good), len(bad)) == (3000, 3000)
+
+
+def test_a_record_on_the_line_of_a_code_fence_is_read(save: Save) -> None:
+    lines = '```json\n{"text": "a"}\n```{"text": "b"}\n```json {"text": "c"}```\n```\n'
+    assert texts(save("a.jsonl", lines)) == ["a", "b", "c"]
