@@ -176,7 +176,7 @@ class App:
     def replies(self) -> "Replies":
         from triage.replies.wording import Replies
 
-        return Replies(self.home, self.settings.shop, self.notify)
+        return Replies(self.home, self.settings, self.notify)
 
     @property
     def tools(self) -> "Tools":
@@ -185,6 +185,7 @@ class App:
         return Tools(
             policy=self.settings.policy,
             reader=lambda: self._prefetcher or self.reader,
+            delivery=self.settings.delivery,
             library=lambda: self.library,
             orders=lambda sender: self.orders.orders_of(sender),
             customer=lambda sender: self.accounts.customer(sender),

@@ -58,6 +58,9 @@ class OrderFacts(TypedDict):
     address: NotRequired[str | None]
     refunded_at: NotRequired[str | None]
     shipments: NotRequired[list[ShipmentFacts]]
+    refunded_at: NotRequired[str | None]  # the shop's latest refund
+    refund_approved_at: NotRequired[str | None]  # the latest one here
+    resent_here: NotRequired[bool]  # a replacement or an exchange was approved
 
 
 class Entry(NamedTuple):
@@ -68,6 +71,7 @@ class Entry(NamedTuple):
     status: str
     shop_refunded: int  # the shop's figure when it was approved
     currency: str | None = None
+    at: str | None = None  # when it was approved
 
 
 def order_key(order_id: str) -> str:
@@ -96,6 +100,8 @@ def facts(order: Order, entries: Sequence[Entry]) -> OrderFacts:
         "unshown": ours - shown,
         "unclear": rise > shown or not is_comparable,
         "cancelled_here": next((e.status for e in entries if e.action == "cancel_order"), None),
+        "refund_approved_at": refunds[-1].at if refunds else None,
+        "resent_here": any(entry.action in ("replace", "exchange") for entry in entries),
         "name": order.name,
         "placed_at": order.placed_at,
         "tracking": order.tracking,

@@ -62,6 +62,7 @@ class Ticket:
     interrupt: str | None = None
     answered: list[str] = field(default_factory=list)  # digests, so as to give no answer twice
 
+    language: str | None = None  # the customer's, by ISO 639-1; None until a message is read
     model: str | None = None
     confidence: float | None = None
     risk: Literal["low", "high"] | None = None

@@ -7,6 +7,8 @@ from datetime import timedelta
 
 from triage import clock
 from triage.domain.tickets import Message, Ticket
+from triage.languages import ENGLISH, reply_language
+from triage.languages.locales import translate
 from triage.policy.case import Case
 from triage.policy.priority import REPEAT_CONTACTS, REPEAT_DAYS
 from triage.replies.mail import NO_SUBJECT
@@ -52,7 +54,8 @@ def _new_subject(store: Store, ticket: Ticket, message: Message) -> str:
     """A subject carried over from an earlier request says nothing about this one."""
     original = store.messages.numbered(ticket, 1).subject
     old, new = (_REPLY_MARKS.sub("", text).split() for text in (original, message.subject))
-    return "" if old == new or " ".join(new).startswith(NO_SUBJECT) else message.subject
+    ours = (NO_SUBJECT, translate(reply_language(ticket.language, ENGLISH), NO_SUBJECT))
+    return "" if old == new or " ".join(new).startswith(ours) else message.subject
 
 
 def _with_subject(store: Store, ticket: Ticket, answer: Message) -> str:

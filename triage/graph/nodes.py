@@ -11,7 +11,7 @@ from triage.errors import TriageError
 from triage.graph.state import FollowUp, State, Tools
 from triage.policy import mentions
 from triage.policy.assess import assess
-from triage.policy.case import Account, Case, Part, risky_intents, routine_asks
+from triage.policy.case import Account, Case, Part, language_of, risky_intents, routine_asks
 from triage.policy.priority import priority
 
 FETCH_TRIES = 3
@@ -112,6 +112,7 @@ class Nodes:
         text, library = case["texts"][0][:_LONGEST_PROMPT], tools.library()
         name = (state["account"]["name"] if "account" in state else None) or case["name"]
         addressee = Ticket(case["ticket"], case["sender"], case["at"], name=name)
+        addressee.language = language_of(case, state["understanding"])
         sources = [tools.body(addressee, assessment["parts"])]
         sources += [passage.text for passage in library.search(text)[:2]] if library else []
         if order := assessment["order"]:

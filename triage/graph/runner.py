@@ -20,7 +20,7 @@ from triage.graph.checkpoints import PAUSE, Checkpoints, Write, thread_config
 from triage.graph.history import describe_step
 from triage.graph.state import FollowUp, State, Tools
 from triage.policy.answers import answer_digest, asks_customer
-from triage.policy.case import Case, Part, Verdict
+from triage.policy.case import Case, Part, Verdict, language_of
 from triage.replies.mail import address_reply
 from triage.replies.wording import Replies
 from triage.settings import Settings
@@ -96,6 +96,7 @@ class Runner:
         if ticket.status == "waiting":
             return self._rerank(ticket)
         case, message = case_for(self._store, ticket, demo=self._demo)
+        case["language"] = ticket.language or self._settings.shop.language
         if not self._trial:
             case["holds"] += sending_holds(
                 self._store,
@@ -159,6 +160,7 @@ class Runner:
             ticket.confidence = understanding["confidence"]
         if not handover:
             ticket.priority = assessment["priority"]
+        ticket.language = language_of(state["case"], understanding)
         ticket.risk = "high" if understanding["reasons"] or handover else "low"
         ticket.demo, ticket.ranked = self._demo, ticket.last
         ticket.holds, ticket.unread, ticket.crashes = [], False, 0

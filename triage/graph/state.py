@@ -11,7 +11,7 @@ from triage.domain.tickets import Priority, Ticket
 from triage.domain.understanding import Understanding
 from triage.models import Customer
 from triage.policy.case import Assessment, Case, Findings, Part, Verdict
-from triage.settings import Policy
+from triage.settings import Delivery, Policy
 
 
 class Input(TypedDict):
@@ -52,6 +52,7 @@ class Tools:
     """The models are asked for when needed, so that resuming a ticket loads none of them."""
 
     policy: Policy
+    delivery: Delivery
     reader: Callable[[], Reader]
     library: Callable[[], Library | None]
     orders: Callable[[str], Sequence[OrderFacts]]

@@ -15,3 +15,8 @@ def supported() -> tuple[str, ...]:
     """English, then the others in alphabetical order."""
     codes = (path.parent.name for path in FOLDER.glob("*/language.toml"))
     return tuple(sorted(codes, key=lambda code: (code != ENGLISH, code)))
+
+
+def reply_language(customers: str | None, shops: str) -> str:
+    """The customer's language, if replies can be written in it."""
+    return customers if customers and customers in supported() else shops

@@ -1,12 +1,13 @@
 """What is known about one turn of a ticket. Checkpoints hold these, so they are plain JSON."""
 
-from typing import Literal, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 from triage.catalog.intents import RISKY, ROUTINE
 from triage.domain.orders import OrderFacts
 from triage.domain.plans import Plan, Step
 from triage.domain.tickets import DecisionKind, Priority
 from triage.domain.understanding import Ask, Understanding
+from triage.languages import ENGLISH
 
 
 class Case(TypedDict):
@@ -25,6 +26,9 @@ class Case(TypedDict):
     is_first_contact: bool  # nothing but spam has come from the sender before
     earlier_order: str | None
     answered: list[str]  # digests of what earlier replies said
+    language: NotRequired[str]  # the thread's, else the shop's: for a message too short to tell
+    quoted: NotRequired[str]  # the history below the request
+    person_replied_at: NotRequired[str | None]  # when one last answered here in their own words
 
 
 class Pick(TypedDict):
@@ -33,6 +37,19 @@ class Pick(TypedDict):
     orders: list[OrderFacts]
     missing: list[str]  # named, and not among the sender's own
     candidates: list[OrderFacts]  # when it is not clear which is meant
+    doubts: NotRequired[list[str]]  # clues that point to another order
+    guessed: NotRequired[bool]  # of several orders, the likeliest: no clue points to it
+
+
+class Estimate(TypedDict):
+    """When an order is expected. Dates are ISO."""
+
+    ships_by: str | None
+    earliest: str | None
+    latest: str | None
+    by_carrier: bool  # else by the shop's usual times
+    has_passed: bool
+    late_since: str | None  # the stated date, if the order is well past it
 
 
 class Account(TypedDict):
@@ -41,6 +58,7 @@ class Account(TypedDict):
     currency: str | None
     picks: dict[str, Pick]  # by intent
     has_orders: bool
+    expected: NotRequired[dict[str, Estimate | None]]  # by order, of those picked
 
 
 class Excerpt(TypedDict):
@@ -69,7 +87,7 @@ class Findings(TypedDict):
 
 Kind = Literal[
     "order_status", "refund_status", "balance", "articles", "which_order", "thanks", "approved",
-    "declined",
+    "declined", "steps", "damaged", "not_received", "no_refund", "too_late", "delay",
 ]  # fmt: skip
 
 
@@ -87,6 +105,8 @@ class Part(TypedDict):
     action: NotRequired[Step]
     confirmed: NotRequired[bool]
     order_id: NotRequired[str | None]
+    expected: NotRequired[Estimate | None]
+    steps: NotRequired[list[dict[str, Any]]]  # each a Step, with `outcome` and perhaps `text`
 
 
 class Assessment(TypedDict):
@@ -109,6 +129,10 @@ class Verdict(TypedDict):
     confirmed: bool
     order: str | None
     draft: list[Part]  # what the draft says, if that is what was approved
+
+
+def language_of(case: Case, understanding: Understanding) -> str:
+    return understanding["language"] or case.get("language", ENGLISH)
 
 
 def routine_asks(understanding: Understanding) -> list[Ask]:

@@ -8,6 +8,8 @@ from email.utils import format_datetime, formataddr
 
 from triage import clock
 from triage.domain.tickets import Message, Outgoing, Ticket
+from triage.languages import reply_language
+from triage.languages.locales import translate
 from triage.settings import Shop
 from triage.text import digest, one_line, printable
 
@@ -39,7 +41,8 @@ def new_mail(shop: Shop, key: str, recipient: str | None, subject: str, body: st
 def address_reply(
     shop: Shop, home_id: str, ticket: Ticket, turn: int, to: Message, body: str
 ) -> Outgoing:
-    subject = one_line(to.subject, 200) or f"{NO_SUBJECT} {shop.name}"
+    language = reply_language(ticket.language, shop.language)
+    subject = one_line(to.subject, 200) or f"{translate(language, NO_SUBJECT)} {shop.name}"
     if not subject.lower().startswith("re:"):
         subject = f"Re: {subject}"
     outgoing = new_mail(

@@ -1,49 +1,65 @@
 """Words the parts of a reply with Jinja templates, the home's own before the built-in ones."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 from jinja2 import StrictUndefined, Template, TemplateSyntaxError, meta
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from triage.domain.money import Money
-from triage.domain.orders import OrderFacts
-from triage.domain.plans import money_of
 from triage.domain.tickets import Ticket
 from triage.errors import BadInput
+from triage.languages import ENGLISH, reply_language, supported
+from triage.languages.locales import translate
 from triage.policy.case import Part
-from triage.policy.mentions import DELIVERED, SHIPPED
-from triage.settings import Shop
+from triage.replies.values import Values
+from triage.settings import Settings
 from triage.text import one_line
 
 BUILT_IN = Path(__file__).with_name("templates")
+SHIPPED_DIGESTS = Path(__file__).with_name("shipped_templates.txt")
 FOLDER = "templates"
-_EVERYWHERE = {"shop", "name", "ticket"}
-_NAMES = {
+_EVERYWHERE = {"shop", "name", "ticket", "language", "_"}
+_OF_A_STEP = {"action", "order_id", "amount", "confirmed", "items", "args", "ends_on"}
+_ACTIONS = ("change_address", "change_items", "return", "exchange", "replace")
+_STEPS = ("approved", "refund_lines", "subscription_ending", *_ACTIONS, "other_step", "not_done")
+_NAMES: dict[str, set[str]] = {
     "reply": {"body", "automatic"},
-    "order_status": {"order"},
+    "order_status": {"order", "expected"},
     "refund_status": {"order"},
     "balance": {"balance"},
-    "articles": {"sources", "titles", "worded"},
+    "articles": {"sources", "titles", "links", "worded"},
     "which_order": {"not_found", "candidates"},
     "thanks": set(),
-    "approved": {"action", "order_id", "amount", "confirmed"},
-    "declined": {"order_id"},
+    "delay": set(),
+    **{
+        name: {"order_id"}
+        for name in ("declined", "damaged", "not_received", "no_refund", "too_late")
+    },
+    **dict.fromkeys(_STEPS, _OF_A_STEP),
 }
 
 
+def template_digest(source: str) -> str:
+    return hashlib.sha256(" ".join(source.split()).encode()).hexdigest()[:16]
+
+
 class Replies:
-    def __init__(self, home: Path, shop: Shop, notify: Callable[[str], None]) -> None:
+    def __init__(self, home: Path, settings: Settings, notify: Callable[[str], None]) -> None:
         """Raises BadInput if one of the home's templates is faulty."""
-        self._shop = shop
+        self._shop, self._delivery = settings.shop, settings.delivery
         self._notify = notify
         self._built_in: dict[str, Template] = {}
-        self._own = {
-            path.stem: self._read(path) for path in sorted((home / FOLDER).glob("[!.]*.txt"))
-        }
+        self._own: dict[tuple[str, str], Template] = {}
+        folder = home / FOLDER
+        for path in [*sorted(folder.glob("[!.]*.txt")), *sorted(folder.glob("??/[!.]*.txt"))]:
+            language = ENGLISH if path.parent == folder else path.parent.name.lower()
+            if language not in supported():
+                raise BadInput(f"{path.parent} is no language. Use: {', '.join(supported())}.")
+            if template := self._read(path):
+                self._own[language, path.stem] = template
 
     @cached_property
     def _jinja(self) -> ImmutableSandboxedEnvironment:
@@ -51,11 +67,18 @@ class Replies:
             undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
         )
 
-    def _read(self, path: Path) -> Template:
+    @cached_property
+    def _shipped(self) -> list[str]:
+        return SHIPPED_DIGESTS.read_text(encoding="utf-8").splitlines()
+
+    def _read(self, path: Path) -> Template | None:
+        """None for an unedited copy, which would hide the wording of later releases."""
         if path.stem not in _NAMES:
             raise BadInput(f"{path} is no reply template. Name it one of: {', '.join(_NAMES)}.")
         try:
             source = path.read_text(encoding="utf-8-sig")
+            if f"{template_digest(source)} {path.name}" in self._shipped:
+                return None
             used = meta.find_undeclared_variables(self._jinja.parse(source))
             template = self._jinja.from_string(source)
         except TemplateSyntaxError as error:
@@ -73,20 +96,48 @@ class Replies:
         return self.framed(ticket, self.body(ticket, parts), automatic=automatic)
 
     def body(self, ticket: Ticket, parts: Sequence[Part]) -> str:
-        return "\n\n".join(self._render(part["kind"], ticket, _values(part)) for part in parts)
+        values = Values(self._language(ticket), self._delivery)
+        paragraphs = []
+        for part in parts:
+            if steps := _steps_of(part):
+                paragraphs += [self._step(ticket, step, values) for step in steps]
+            elif text := part.get("text"):  # worded by the shop's settings
+                paragraphs.append(str(text))
+            else:
+                paragraphs.append(self._render(part["kind"], ticket, values.of_part(part)))
+        return "\n\n".join(paragraphs)
 
     def framed(self, ticket: Ticket, body: str, *, automatic: bool) -> str:
         return self._render("reply", ticket, {"body": body, "automatic": automatic})
 
+    def _language(self, ticket: Ticket) -> str:
+        return reply_language(ticket.language, self._shop.language)
+
+    def _step(self, ticket: Ticket, step: Mapping[str, Any], values: Values) -> str:
+        name = _template_for(step)
+        if step.get("text") and name != "not_done":
+            return str(step["text"])
+        own = {kind for code, kind in self._own if code == self._language(ticket)}
+        if name == "refund_lines" and name not in own and "approved" in own:
+            name = "approved"  # the shop's own wording of refunds
+        return self._render(name, ticket, values.of_step(step))
+
     def _render(self, kind: str, ticket: Ticket, values: dict[str, Any]) -> str:
-        name = one_line(ticket.name, 80) if ticket.name else None
-        values |= {"shop": self._shop, "name": name, "ticket": ticket.id}
-        if kind in self._own:
+        language = self._language(ticket)
+        values |= {
+            "shop": self._shop,
+            "name": one_line(ticket.name, 80) if ticket.name else None,
+            "ticket": ticket.id,
+            "language": language,
+            "_": partial(translate, language),
+        }
+        if own := self._own.get((language, kind)):
             try:
-                return self._own[kind].render(values).strip()
+                return own.render(values).strip()
             except Exception as error:  # a template can fail in any way that Python can
+                folder = FOLDER if language == ENGLISH else f"{FOLDER}/{language}"
                 self._notify(
-                    f"{FOLDER}/{kind}.txt failed ({error}); the built-in wording was used."
+                    f"{folder}/{kind}.txt failed ({error}); the built-in wording was used."
                 )
         if kind not in self._built_in:
             source = (BUILT_IN / f"{kind}.txt").read_text(encoding="utf-8")
@@ -94,43 +145,21 @@ class Replies:
         return self._built_in[kind].render(values).strip()
 
 
-def _values(part: Part) -> dict[str, Any]:
-    values: dict[str, Any] = dict(part)
-    if "order" in part:
-        values["order"] = _order(part["order"])
-    if "candidates" in part:
-        values["candidates"] = [_order(order) for order in part["candidates"]]
-    if "balance" in part:
-        values["balance"] = Money(part["balance"], part["currency"])
-    if "sources" in part:
-        values["titles"] = list(dict.fromkeys(source["title"] for source in part["sources"]))
-    if "action" in part:
-        action = part["action"]
-        values |= {
-            "action": action["action"],
-            "order_id": action["order"],
-            "amount": money_of(action),
-        }
-    return values
+def _steps_of(part: Part) -> Sequence[Mapping[str, Any]]:
+    if part["kind"] == "approved":
+        return [{**part["action"], "outcome": "done" if part["confirmed"] else "approved"}]
+    return part.get("steps", [])
 
 
-def _order(order: OrderFacts) -> SimpleNamespace:
-    def money(minor: int) -> Money | None:
-        return Money(minor, order["currency"]) if minor else None
-
-    status = order["status"]
-    # What the shop's figure already shows is not told a second time.
-    approved = min(order["approved_here"], order["unshown"])
-    return SimpleNamespace(
-        id=order["id"],
-        status=status,
-        stage="delivered" if status in DELIVERED else "shipped" if status in SHIPPED else None,
-        tracking=order["tracking"],
-        items=order["items"],
-        placed_on=order["placed_at"] and order["placed_at"][:10],
-        total=Money(order["total"], order["currency"]),
-        cancellation=order["cancelled_here"],
-        refunded=money(order["shop_refunded"]),
-        sent=money(order["unshown"] - approved),
-        approved=money(approved),
-    )
+def _template_for(step: Mapping[str, Any]) -> str:
+    """Only the first three actions use approved.txt: homes' copies of it know no others."""
+    action = str(step["action"])
+    if step["outcome"] not in ("done", "approved"):
+        return "not_done"
+    if action == "refund" and step.get("lines"):
+        return "refund_lines"
+    if action == "cancel_subscription" and (step.get("args") or {}).get("when") == "period_end":
+        return "subscription_ending"
+    if action in ("refund", "cancel_order", "cancel_subscription"):
+        return "approved"
+    return action if action in _ACTIONS else "other_step"

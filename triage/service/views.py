@@ -75,6 +75,7 @@ def ticket_json(ticket: Ticket, latest: Message, policy: Policy) -> dict[str, An
         "messages": ticket.messages,
         "intent": ticket.corrected_intent or ticket.intent,
         "confidence": ticket.confidence,
+        "language": ticket.language or ("en" if ticket.model else None),  # format 1 had only that
         "risk": ticket.risk,
         "priority": ticket.priority,
         "reasons": ticket.reasons,

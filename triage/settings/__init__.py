@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -12,13 +13,18 @@ from triage.settings.fields import (
     Address,
     Amount,
     Count,
+    Country,
     Currency,
+    DayRange,
+    Days,
     HomePath,
     Language,
     NameOrPath,
     Number,
     Probability,
+    TrackingUrl,
     WebSecurity,
+    WorkingDays,
 )
 
 
@@ -28,6 +34,21 @@ class Shop:
     address: Address = "support@localhost"
     signature: str | None = None
     currency: Currency = "USD"  # of files and sources that name none
+    language: Language = "en"  # of replies, where the customer's can't be told
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """The shop's usual times, in working days. Without them, only a carrier's date is told."""
+
+    handling_days: Days | None = None
+    transit_days: DayRange | None = None
+    countries: dict[Country, DayRange] = field(default_factory=dict)
+    working_days: WorkingDays = ("mon", "tue", "wed", "thu", "fri")
+    holidays: tuple[date, ...] = ()
+    late_after_days: Days = 3  # an order this far past its stated time waits for a person
+    carrier: str | None = None  # of parcels that name none
+    tracking_url: TrackingUrl | None = None
 
 
 @dataclass(frozen=True)
@@ -95,6 +116,7 @@ class Settings:
     database: str | None = None
     tracing: bool = False
     shop: Shop = Shop()
+    delivery: Delivery = field(default_factory=Delivery)
     policy: Policy = field(default_factory=Policy)
     classifier: Classifier = Classifier()
     articles: Articles = Articles()

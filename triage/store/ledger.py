@@ -73,6 +73,7 @@ class Ledger:
                     row["status"],
                     row["shop_refunded"],
                     row["currency"],
+                    at=row["created_at"],
                 )
                 found.setdefault(row["order_key"], []).append(entry)
         return found
