@@ -7,6 +7,10 @@ import re
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 # Control codes drive terminals, and direction overrides make text read as something else.
 _ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+REPLY_MARK = re.compile(
+    r"\s*(\[[^\]]{1,30}\]\s*)?(re|aw|sv|vs|antw|odp|rif|res|r|ynt|ответ|回复|答复|回覆)\s*(\[\d+\])?\s*[:：]",
+    re.IGNORECASE,
+)
 
 
 def charset_of(data: bytes) -> str:

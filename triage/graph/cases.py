@@ -14,8 +14,9 @@ from triage.policy.priority import REPEAT_CONTACTS, REPEAT_DAYS
 from triage.replies.mail import NO_SUBJECT
 from triage.settings import Settings
 from triage.store.store import Store
+from triage.text import REPLY_MARK
 
-_REPLY_MARKS = re.compile(r"^(?:\s*(?:re|aw|sv|fwd?)\s*:)+", re.IGNORECASE)
+_REPLY_MARKS = re.compile(rf"^(?:{REPLY_MARK.pattern}|\s*fwd?\s*:)+", re.IGNORECASE)
 
 
 def case_for(store: Store, ticket: Ticket, *, demo: bool) -> tuple[Case, Message]:

@@ -11,11 +11,8 @@ from triage.intake import cues, limits
 from triage.intake import quote_marks as marks
 from triage.intake.boilerplate import DEVICE, without_boilerplate
 from triage.intake.quote_marks import Context
+from triage.text import REPLY_MARK
 
-_REPLY = re.compile(
-    r"\s*(\[[^\]]{1,30}\]\s*)?(re|aw|sv|vs|antw|odp|rif|res|r|ynt|ответ|回复|答复|回覆)\s*(\[\d+\])?\s*[:：]",
-    re.IGNORECASE,
-)
 _FORWARD = re.compile(
     r"\s*(\[[^\]]{1,30}\]\s*)?\[?(fwd?|wg|tr|rv|enc|doorst|vb|转发)\s*[:：]", re.IGNORECASE
 )
@@ -82,7 +79,7 @@ def own_words(
         return Words(subject if subject and is_blank else body, holds=holds, is_blank=is_blank)
     lines = [line.rstrip() for line in body.split("\n")]
     # Elsewhere a line may start with > for other reasons: "> 3 weeks and no parcel".
-    context = Context(is_mail and (is_reply or bool(_REPLY.match(subject))), own)
+    context = Context(is_mail and (is_reply or bool(REPLY_MARK.match(subject))), own)
     cut = _cut(lines, context, is_forward(subject), sender)
     whole = _joined(cut.kept)
     text = whole if cut.mixed else without_boilerplate(whole)

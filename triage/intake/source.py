@@ -158,7 +158,10 @@ def _settled(path: Path, options: ReadOptions, file: IO[bytes]) -> InputFile:
 
 
 def _has_writer(file: IO[bytes]) -> bool:
-    """Linux refuses a read lease on a file that some program has open for writing."""
+    """Linux refuses a read lease on a file that some program has open for writing.
+
+    Size and time can't show a stalled writer, whose "Do not cancel" would be read as "Do".
+    """
     if sys.platform != "linux":
         return False
     import fcntl

@@ -29,7 +29,7 @@ def encoder() -> Encoder:
 
 
 def passages(centre: str) -> list[Passage]:
-    demo = Path(triage.__file__).parent / "demo" / "articles"
+    demo = Path(triage.__file__).parent / "connectors" / "demo" / "articles"
     return read_articles(demo if centre == "demo" else DATA / centre)[0]
 
 
