@@ -143,7 +143,7 @@ def _weights(vectors: Floats, grams: Any, targets: NDArray[np.intp], weights: Fl
     counts = np.bincount(targets)
     weights = (weights * counts.mean() / counts[targets]).astype(np.float32)
     machine = LinearSVC(dual=True, fit_intercept=False, tol=0.03, random_state=0)
-    logistic = LogisticRegression(C=20, fit_intercept=False, max_iter=30)
+    logistic = LogisticRegression(C=20, fit_intercept=False, max_iter=60, tol=1e-5)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of slow convergence, and of labels with few examples
         margins, logits = (
