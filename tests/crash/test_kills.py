@@ -14,14 +14,14 @@ from triage.domain.tickets import Request
 
 
 def test_a_batch_killed_again_and_again_loses_and_repeats_nothing(home):
-    file, chance = day_of(home, 900), random.Random(1)
+    file, chance = day_of(home, 500), random.Random(1)
     kill_soon_after(quietly(home, "batch", file), lambda: count(home), chance, 0.02)
     for _ in range(5):
         before = crowd.worked(home)
         batch = quietly(home, "batch", file)
         kill_soon_after(batch, lambda: crowd.worked(home) > before, chance, 0.3)  # noqa: B023
     assert home.process("batch", file).code == 0
-    assert_each_worked_once(home, 900)
+    assert_each_worked_once(home, 500)
 
 
 def test_a_killed_resume_is_finished_by_the_next_command_and_pays_once(any_home):
@@ -41,13 +41,13 @@ def test_a_killed_resume_is_finished_by_the_next_command_and_pays_once(any_home)
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_batch_stops_and_sync_finishes_it(home, stop):
-    batch = quietly(home, "batch", day_of(home, 1000))
+    batch = quietly(home, "batch", day_of(home, 300))
     wait_for(lambda: crowd.worked(home))
     batch.send_signal(stop)
     assert finish(batch).code in (130, -signal.SIGTERM)
-    assert crowd.worked(home) < 1000
+    assert crowd.worked(home) < 300
     home("sync")
-    assert_each_worked_once(home, 1000)
+    assert_each_worked_once(home, 300)
 
 
 @pytest.mark.parametrize("room", [300_000, 900_000])

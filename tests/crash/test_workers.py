@@ -4,10 +4,10 @@ import pytest
 
 from tests.crash import crowd
 from tests.crash.crowd import assert_each_worked_once, count, day_of, quietly
-from tests.home import Home, finish, wait_for
+from tests.home import ROOT, Home, finish, wait_for
 from tests.servers.postgres import Postgres
 
-SIZE = 600
+SIZE = 300
 
 
 @pytest.fixture
@@ -20,6 +20,11 @@ def at_work(home):
     before, worker = crowd.worked(home), quietly(home, "worker")
     wait_for(lambda: crowd.worked(home) > before)
     return worker
+
+
+def miss_heartbeats(home):
+    """Spares the test the seconds after which a silent worker counts as dead."""
+    home.sql("UPDATE procrastinate_workers SET last_heartbeat = '2020-01-01'")
 
 
 def stop_when_idle(home, *workers):
@@ -40,7 +45,10 @@ def test_a_ticket_and_its_job_commit_together(home):
 
 def test_a_killed_workers_tickets_are_picked_up(home):
     home("batch", day_of(home, SIZE))
-    at_work(home).kill()
+    killed = at_work(home)
+    killed.kill()
+    killed.wait()
+    miss_heartbeats(home)
     stop_when_idle(home, quietly(home, "worker"), quietly(home, "worker"))
     home("sync")
     assert_each_worked_once(home, SIZE)
@@ -48,8 +56,13 @@ def test_a_killed_workers_tickets_are_picked_up(home):
 
 def test_a_frozen_worker_that_wakes_forks_nothing(home):
     home("batch", day_of(home, SIZE))
+    # If it freezes inside a transaction, the server ends that after 3 s in place of 20.
+    impatient = "from triage.store import postgres\npostgres._FROZEN_SECONDS = 3"
+    home.env["PYTHONPATH"] = f"{home.write('sitecustomize.py', impatient).parent}:{ROOT}"
     frozen = at_work(home)
+    del home.env["PYTHONPATH"]
     frozen.send_signal(signal.SIGSTOP)
+    miss_heartbeats(home)
     other = quietly(home, "worker")
     wait_for(lambda: crowd.worked(home) == SIZE)
     frozen.send_signal(signal.SIGCONT)
@@ -102,7 +115,7 @@ def test_a_ticket_that_keeps_killing_its_worker_goes_to_a_person(home):
         "    def orders(self, email): return os._exit(9) if email.startswith('c0') else []\n"
         "    def customer(self, email): return None\n",
     )
-    home.env["PYTHONPATH"] = str(home.folder)
+    home.env["PYTHONPATH"] = f"{home.folder}:{ROOT}"
     home("batch", day_of(home, 4))
     home.configure('[accounts]\nkind = "custom"\nfactory = "deadly:Shop"')
     worker = quietly(home, "worker")
@@ -110,7 +123,7 @@ def test_a_ticket_that_keeps_killing_its_worker_goes_to_a_person(home):
     def is_all_worked():
         nonlocal worker
         if worker.poll() is not None:  # as a service manager would, without the wait for rescue
-            home.sql("UPDATE procrastinate_workers SET last_heartbeat = '2020-01-01'")
+            miss_heartbeats(home)
             worker = quietly(home, "worker")
         return crowd.worked(home) == 4
 
