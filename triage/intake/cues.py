@@ -60,3 +60,8 @@ def needs_person(text: str) -> bool:
         )
         for sentence in _SENTENCE_END.split(text[:_LOOKED_AT])
     )
+
+
+def is_personal(text: str) -> bool:
+    """Whether a customer, and not a program, may have written it."""
+    return bool("?" in text or any(cue.search(text) for cue in (SELF, TROUBLE, ORDER_NUMBER)))

@@ -32,13 +32,14 @@ def html_text(html: str) -> tuple[str, bool]:
     whole = whole and not parser.error_log.filter_from_fatals()  # such as nesting too deep
     for element in tree.xpath("//template | //xml"):
         element.drop_tree()
-    for element in list(tree.iter()):
+    for element in list(tree.iter("*")):
         if _is_history(element):
             element.insert(0, lxml.html.fromstring(f"<div>{_OPEN}</div>"))
             element[0].tail, element.text = element.text, None
             element.append(lxml.html.fromstring(f"<div>{_CLOSE}</div>"))
         if element.tag in ("td", "th"):
             element.text = f" {element.text or ''}"
+        element.attrib.clear()  # a style could hide words, or indent them by any amount
         element.tag = _READ_AS.get(element.tag, element.tag)
     text = Inscriptis(tree, ParserConfig(css=CSS_PROFILES["strict"])).get_text()
     lines, depth = [], 0

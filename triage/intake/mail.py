@@ -41,6 +41,7 @@ def _incoming(mail: Message, raw: bytes, options: ReadOptions) -> Incoming:
     origin = origin_of(mail, options, own, words, form)
     if origin.is_form and form and form.text:
         words = replace(words, text=without_boilerplate(form.text) or form.text, untrimmed=None)
+        subject = subject if cues.is_personal(subject) else ""  # "New form submission"
     holds = [*words.holds, *_unread(mail, body, words), *filter(None, [origin.hold])]
     warnings = _warnings(mail, words, {*own, origin.sender})
 

@@ -110,6 +110,7 @@ def test_a_customer_who_mentions_html_keeps_their_words() -> None:
         ("<div>" * 200 + "Refund it", "Refund it"),
         ("<html><body>Hello</body></html><p>Refund it", "Hello\n\nRefund it"),
         ("<table><tr><td>Order</td><td>7</td></tr><tr><td>late</td></tr></table>", "Order 7\nlate"),
+        ('<p style="padding-left:9999999999em;display:none">Refund it', "Refund it"),
         ("Hi<blockquote>Refund it</blockquote>", "Hi\n\nRefund it"),
         ('Thanks<blockquote type="cite">Your refund</blockquote>Bye', "Thanks\n\nBye"),
         (

@@ -134,5 +134,6 @@ def test_a_request_is_never_taken_for_boilerplate(text):
 )
 def test_a_forms_labels_are_not_the_customers_words(body, text):
     form = "mailer@forms.example.net"
-    message = mail(f"From: {form}", "Reply-To: ada@example.com", body=body, contact_forms=(form,))
-    assert (message.text, message.holds) == (text, ())
+    headers = (f"From: {form}", "Reply-To: ada@example.com", "Subject: New submission")
+    message = mail(*headers, body=body, contact_forms=(form,))
+    assert (message.text, message.subject, message.holds) == (text, "", ())
