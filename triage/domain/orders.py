@@ -56,7 +56,6 @@ class OrderFacts(TypedDict):
     lines: NotRequired[list[LineFacts]]
     shipping: NotRequired[int | None]
     address: NotRequired[str | None]
-    refunded_at: NotRequired[str | None]
     shipments: NotRequired[list[ShipmentFacts]]
     refunded_at: NotRequired[str | None]  # the shop's latest refund
     refund_approved_at: NotRequired[str | None]  # the latest one here

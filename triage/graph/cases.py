@@ -38,6 +38,8 @@ def case_for(store: Store, ticket: Ticket, *, demo: bool) -> tuple[Case, Message
         and not (ticket.sender and store.tickets.has_earlier_from(ticket.sender, ticket.seq)),
         "earlier_order": ticket.order["id"] if ticket.order and ticket.demo == demo else None,
         "answered": ticket.answered,
+        "quoted": request.quoted,
+        "person_replied_at": store.decisions.last_own_reply(ticket) if ticket.seen else None,
     }
     return case, latest
 

@@ -12,6 +12,8 @@ from triage.graph.state import FollowUp, State, Tools
 from triage.policy import mentions
 from triage.policy.assess import assess
 from triage.policy.case import Account, Case, Part, language_of, risky_intents, routine_asks
+from triage.policy.estimates import estimate
+from triage.policy.order_choice import choose, clues_for
 from triage.policy.priority import priority
 
 FETCH_TRIES = 3
@@ -69,24 +71,20 @@ class Nodes:
         orders = self._tools.orders(sender) if about_orders else []
         customer = self._tools.customer(sender) if "account_lookup" in intents else None
         names = [customer.name if customer else None, *(order["name"] for order in orders)]
-        request, *answers = case["texts"]
-
-        def texts(intent: str) -> list[str]:
-            own_words = " ".join(
-                ask["text"] for ask in understanding["asks"] if ask["intent"] == intent
-            )
-            # With one kind of request, every order in the message is meant.
-            specific = [own_words] if own_words and len(about_orders) > 1 else []
-            return [*reversed(answers), *specific, request, case["subject"]]
-
+        picks = {
+            intent: choose(intent, clues_for(intent, case, understanding), orders)
+            for intent in about_orders
+        }
         return {
             "name": next(filter(None, names), None),
             "balance": customer.balance if customer else None,
             "currency": customer.currency if customer else None,
             "has_orders": bool(orders),
-            "picks": {
-                intent: mentions.pick(intent, texts(intent), orders, case["earlier_order"])
-                for intent in about_orders
+            "picks": picks,
+            "expected": {
+                order["id"]: estimate(order, case["at"], self._tools.delivery)
+                for pick in picks.values()
+                for order in pick["orders"]
             },
         }
 

@@ -1,8 +1,19 @@
 """What a reply can say to the routine asks of a message, and why the rest is unanswered."""
 
+from dataclasses import dataclass, field
+
 from triage.domain.orders import OrderFacts
-from triage.policy.case import Findings, Part, pick_for, routine_asks
+from triage.languages.cues import fold, has_cue
+from triage.policy.case import Findings, Part, language_of, pick_for, routine_asks
+from triage.policy.progress import HAS_LEFT, progress, shipment_time
 from triage.text import digest, one_line
+
+
+@dataclass
+class Answer:
+    parts: list[Part] = field(default_factory=list)
+    gaps: list[str] = field(default_factory=list)  # what the parts leave unanswered
+    checks: list[str] = field(default_factory=list)  # why a person should see even a whole answer
 
 
 def asks_customer(parts: list[Part]) -> bool:
@@ -13,67 +24,127 @@ def answer_digest(part: Part) -> str:
     return digest({key: value for key, value in part.items() if key != "worded"})[:8]
 
 
-def reply_parts(findings: Findings) -> tuple[list[Part], list[str]]:
-    """What can be said, and why the rest can't."""
-    parts: list[Part] = []
-    gaps: list[str] = []
+def answer_routine(findings: Findings) -> Answer:
+    answer = Answer()
     error = findings.get("fetch_error")
     if error:
-        gaps.append(f"The account data could not be fetched: {error}")
-    for intent in dict.fromkeys(ask["intent"] for ask in routine_asks(findings["understanding"])):
+        answer.gaps.append(f"The account data could not be fetched: {error}")
+    intents = dict.fromkeys(ask["intent"] for ask in routine_asks(findings["understanding"]))
+    for intent in intents:
         if intent == "thanks":
-            parts.append({"kind": "thanks"})
+            answer.parts += [{"kind": "thanks"}] if len(intents) == 1 else []
         elif intent == "general_question":
-            _from_articles(findings, parts, gaps)
+            _from_articles(findings, answer)
         elif findings["case"]["sender"] is None:
-            gaps.append("The message has no sender, so no account can be looked up.")
+            answer.gaps.append("The message has no sender, so no account can be looked up.")
+        elif not error and intent == "account_lookup":
+            _balance(findings, answer)
         elif not error:
-            _from_account(intent, findings, parts, gaps)
+            _about_orders(intent, findings, answer)
     # The question to the customer comes last, and once.
-    questions = [part for part in parts if part["kind"] == "which_order"]
-    return [part for part in parts if part not in questions] + questions[:1], gaps
+    questions = [part for part in answer.parts if part["kind"] == "which_order"]
+    answer.parts = [part for part in answer.parts if part not in questions] + questions[:1]
+    return answer
 
 
-def _from_articles(findings: Findings, parts: list[Part], gaps: list[str]) -> None:
-    answers = findings["answers"]
-    if answers["sources"]:
-        parts.append(
-            {"kind": "articles", "sources": answers["sources"], "worded": answers["worded"]}
+def status_part(findings: Findings, order: OrderFacts) -> Part:
+    expected = findings["account"].get("expected", {}).get(order["id"])
+    return {"kind": "order_status", "order": order, "expected": expected}
+
+
+def customer_says(cue: str, findings: Findings) -> bool:
+    case = findings["case"]
+    text = fold("\n".join([case["subject"], *case["texts"]]))
+    return has_cue(cue, " ".join(text.split()), language_of(case, findings["understanding"]))
+
+
+def _from_articles(findings: Findings, answer: Answer) -> None:
+    found = findings["answers"]
+    if found["sources"]:
+        answer.parts.append(
+            {"kind": "articles", "sources": found["sources"], "worded": found["worded"]}
         )
-    gaps += [f'No help article answers: "{one_line(text, 160)}"' for text in answers["unanswered"]]
+    answer.gaps += [
+        f'No help article answers: "{one_line(text, 160)}"' for text in found["unanswered"]
+    ]
 
 
-def _from_account(intent: str, findings: Findings, parts: list[Part], gaps: list[str]) -> None:
-    account = findings["account"]
-    if intent == "account_lookup":
-        if account["balance"] is None or account["currency"] is None:
-            gaps.append("No balance is on record for this sender.")
-        else:
-            parts.append(
-                {"kind": "balance", "balance": account["balance"], "currency": account["currency"]}
-            )
-        return
+def _balance(findings: Findings, answer: Answer) -> None:
+    balance, currency = findings["account"]["balance"], findings["account"]["currency"]
+    if balance is None or currency is None:
+        answer.gaps.append("No balance is on record for this sender.")
+    else:
+        answer.parts.append({"kind": "balance", "balance": balance, "currency": currency})
+
+
+def _about_orders(intent: str, findings: Findings, answer: Answer) -> None:
     pick = pick_for(findings, intent)
+    answer.checks += pick.get("doubts", [])
     for order in pick["orders"]:
         if order["cancelled_here"] == "pending" or (
             intent == "refund_status" and order["pending_here"]
         ):
-            gaps.append(f"The provider has not yet confirmed an action on {order['id']}.")
-        elif intent == "refund_status" and not _has_refund(order):
-            gaps.append(f"The customer asks after a refund, and {order['id']} has none on record.")
-        elif intent == "refund_status":
-            parts.append({"kind": "refund_status", "order": order})
-        elif order["status"] or order["tracking"]:
-            parts.append({"kind": "order_status", "order": order})
+            answer.gaps.append(f"The provider has not yet confirmed an action on {order['id']}.")
+        elif intent == "order_status":
+            _order_status(order, findings, answer)
+        elif _has_refund(order):
+            answer.parts.append({"kind": "refund_status", "order": order})
         else:
-            gaps.append(f"The shop's data gives no status for {order['id']}.")
+            answer.parts.append({"kind": "no_refund", "order_id": order["id"]})
+            answer.checks.append(
+                f"The customer asks after a refund, and {order['id']} has none on record."
+            )
     if pick["orders"] and not pick["missing"]:
         return
     unnamed = [] if pick["missing"] else pick["candidates"]
     if intent == "refund_status" and unnamed and not any(map(_has_refund, unnamed)):
-        gaps.append("The customer asks after a refund, and none of their orders has one on record.")
+        answer.parts.append({"kind": "no_refund", "order_id": None})
+        answer.checks.append(
+            "The customer asks after a refund, and none of their orders has one on record."
+        )
     else:
-        parts.append({"kind": "which_order", "not_found": not unnamed, "candidates": unnamed})
+        answer.parts.append(
+            {"kind": "which_order", "not_found": not unnamed, "candidates": unnamed}
+        )
+
+
+def _order_status(order: OrderFacts, findings: Findings, answer: Answer) -> None:
+    name, reached, part = order["id"], progress(order), status_part(findings, order)
+    if reached is None:
+        answer.gaps.append(
+            f'{name} is "{one_line(order["status"], 60)}", which the agent cannot explain.'
+            if order["status"]
+            else f"The shop's data gives no status for {name}."
+        )
+        return
+    if reached in HAS_LEFT and (gap := _about_another_parcel(order, findings)):
+        answer.gaps.append(gap)
+        return
+    if late_since := part["expected"] and part["expected"]["late_since"]:
+        answer.checks.append(f"{name} is late: it was due by {late_since}.")
+        answer.parts += [] if {"kind": "delay"} in answer.parts else [{"kind": "delay"}]
+    answer.parts.append(part)
+    if reached in ("delivered", "completed") and customer_says("not_here", findings):
+        answer.checks.append(f"{name} shows as {reached}, and the customer says it has not come.")
+        answer.parts.append({"kind": "not_received", "order_id": name})
+    elif reached == "on hold":
+        answer.checks.append(f"{name} is on hold, and the agent cannot say why.")
+
+
+def _about_another_parcel(order: OrderFacts, findings: Findings) -> str | None:
+    """Why the parcel on record may not be the one that is asked after."""
+    case, name = findings["case"], order["id"]
+    if order.get("resent_here"):
+        return f"A replacement or exchange was approved on {name}, and has no tracking on record."
+    replied = case.get("person_replied_at")
+    if replied and (shipment_time(order, "shipped_at") or "") < replied:
+        return f"A person has answered here since {name} shipped, and may have promised more."
+    language = language_of(case, findings["understanding"])
+    was_bought = has_cue("replacement", fold(order["items"] or ""), language)
+    words = fold(" ".join(ask["text"] for ask in routine_asks(findings["understanding"])))
+    if has_cue("replacement", words, language) and not was_bought:
+        return f"The customer asks after a replacement, and only the parcel of {name} is on record."
+    return None
 
 
 def _has_refund(order: OrderFacts) -> bool:

@@ -2,8 +2,9 @@
 
 from triage.domain.orders import OrderFacts
 from triage.domain.plans import Plan, new_step, plan_of
-from triage.policy.answers import answer_digest, asks_customer, reply_parts
+from triage.policy.answers import Answer, answer_digest, answer_routine, asks_customer
 from triage.policy.case import Assessment, Findings, Part, only_order, routine_asks
+from triage.policy.drafts import draft_for
 from triage.policy.planning import propose
 from triage.policy.priority import priority
 from triage.settings import Policy
@@ -17,12 +18,17 @@ def assess(findings: Findings, policy: Policy) -> Assessment:
         return Assessment(
             reasons=[], plan=None, parts=[], priority="low", order=None, candidates=[], is_spam=True
         )
-    parts, gaps = reply_parts(findings)
+    answer = answer_routine(findings)
     if understanding["reasons"] or case["handover"]:
         plan, notes = propose(findings, policy)
-        reasons = list(dict.fromkeys(understanding["reasons"] + case["holds"] + notes + gaps))
+        reasons = list(
+            dict.fromkeys(
+                understanding["reasons"] + case["holds"] + notes + answer.gaps + answer.checks
+            )
+        )
+        parts, plan = draft_for(findings, answer, plan)
     else:
-        reasons, plan, parts = _routine(findings, parts, gaps, policy)
+        reasons, plan, parts = _routine(findings, answer, policy)
     order, candidates = _order_meant(findings)
     return {
         "reasons": reasons,
@@ -51,10 +57,11 @@ def _order_meant(findings: Findings) -> tuple[OrderFacts | None, list[OrderFacts
 
 
 def _routine(
-    findings: Findings, parts: list[Part], gaps: list[str], policy: Policy
+    findings: Findings, answer: Answer, policy: Policy
 ) -> tuple[list[str], Plan | None, list[Part]]:
     """A routine message waits if its reply has gaps, or if something holds it."""
     case, understanding = findings["case"], findings["understanding"]
+    parts, gaps = answer.parts, answer.gaps
     given = [part for part in parts if answer_digest(part) in case["answered"]]
     if parts and parts == given:
         if understanding["intent"] == "thanks":
@@ -69,7 +76,8 @@ def _routine(
     intents = dict.fromkeys(
         [understanding["intent"], *(ask["intent"] for ask in routine_asks(understanding))]
     )
-    holds = case["holds"] + [
+    holds = answer.checks + case["holds"]
+    holds += [
         f"The settings hold {intent} for review."
         for intent in intents
         if intent in policy.hold_intents

@@ -9,7 +9,7 @@ from triage.domain.money import Money
 from triage.domain.orders import LineFacts, OrderFacts, order_key
 from triage.domain.plans import Plan, Step, StepLine, line_key, money_of
 from triage.models import Action
-from triage.policy.mentions import CANCELLED, DELIVERED, SHIPPED
+from triage.policy.progress import CANCELLED, DELIVERED, SHIPPED
 
 
 @dataclass(frozen=True)

@@ -1,46 +1,35 @@
-"""Finds which of the sender's own orders a message is about."""
+"""Finds order numbers in a text, and tells them from phone numbers, addresses, dates and sums."""
 
 import re
 from collections.abc import Iterator, Sequence
 
 from triage.domain.orders import OrderFacts
-from triage.policy.case import Pick
+from triage.languages.cues import fold, pattern
 
-DELIVERED = frozenset({"delivered", "completed", "complete", "received", "collected"})
-SHIPPED = frozenset({"shipped", "fulfilled", "dispatched", "in transit", "in_transit", "sent"})
-CANCELLED = frozenset({"cancelled", "canceled", "voided", "refunded", "returned"})
-UNPAID = frozenset({"awaiting payment", "pending payment", "unpaid", "failed"})
-_MOST_CANDIDATES = 10
+_MOST_MISSING = 10
+_LOOK_BACK = 40  # characters
 
 _TOKEN = re.compile(r"[^\W_]+(?:[-_/‐‑–][^\W_]+)*")
 _LINK_OR_ADDRESS = re.compile(r"(?<!\S)\S{1,200}@\S+")
-_CUE = re.compile(
-    r"(?:\b(?:orders?|purchase|invoice|ord|ref|reference|bestellung|commande|pedido)\b"
-    r"(?:\W{0,3}(?:number|num|no|nr|id|is|was)\b){0,2}[\s:#.№(\"'-]{0,4})$",
-    re.IGNORECASE,
+_ORDER_BEFORE = r"\b<order>\b(?:\W{0,3}<number>\b){0,3}[\s:#.°(\"'-]{0,4}$"
+_OTHER_BEFORE = (
+    r"(?:[$€£¥₹]\s?|\d[.,:]|\+|\b(?:usd|eur|gbp|<other_number>)(?:\W{1,2}<number>){0,2}\W{0,3})$"
 )
-_NOT_AN_ORDER_BEFORE = re.compile(
-    r"(?:[$€£¥₹]\s?|\d[.,:]|\+|\b(?:usd|eur|gbp|zip|code|postcode|phone|tel|call|mobile|ending|"
-    r"ending in|paid|size|model|apt|apartment|suite|unit|box|ticket|case|tracking|tracking number)"
-    r"(?: is)?\W{0,3})$",
-    re.IGNORECASE,
+_OTHER_AFTER = r"[.,:]\d|\s?(?:[%$€£]|(?:usd|eur|gbp|<unit>)\b)"
+_STREET_BEFORE = r"\b<street_before>\.?(?: (?!<order>\b)[^\W\d]+){0,4},? (?:n[o°.]{0,2} ?)?$"
+_STREET_AFTER = r",?(?: (?!<filler>\b|on\b|in\b|to\b|at\b)[^\W\d]+\.?){0,3} <street_after>\b"
+_DATE = re.compile(r"\d\d?/\d\d?|\d{1,4}[-/]\d\d?[-/]\d{1,4}|\d+(?:st|nd|rd|th|am|pm)")
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_PHONE = re.compile(
+    r"(?<![\w#-])(?:(?:\+|\(?0|\(\d{3}\))\d{0,4}\)?(?:[ ./-]{1,3}\(?\d{1,8}\)?){2,6}"
+    r"|0\d{2,4}[ /-]\d{4,8}|(?:\d{3}[ .-])?\d{3}[.-]\d{4}|\d{3} \d{3} \d{3,4})(?![\w-])"
 )
-_NOT_AN_ORDER_AFTER = re.compile(
-    r"[.,:]\d|\s?(?:[%$€£]|(?:usd|eur|gbp|dollars?|euros?|pounds?|yen|days?|weeks?|hours?|times|"
-    r"months?|items?|units?|pieces?)\b)",
-    re.IGNORECASE,
+# "1012 AB Amsterdam" or "8001 Zürich" ending a line or an address, and "Sydney NSW 2000".
+_POSTCODE = re.compile(
+    r"(?:^|(?<=, ))\d{4,5}(?:-\d{3})?(?: ?[A-Z]{2})?(?: [A-ZÀ-Þ][^\W\d]+){1,3}(?=\.?$|,)"
+    r"|(?<=[a-z,] )(?!ID\b|NO\b|NR\b|ORD\b)[A-Z]{2,3} \d{4,5}(?:-\d{4})?(?=\.?$|,)",
+    re.MULTILINE,
 )
-_DATE = re.compile(r"(?:19|20)\d\d|\d{1,4}[-/]\d\d?[-/]\d{1,4}|\d+(?:st|nd|rd|th|am|pm)")
-_NEWEST = re.compile(
-    r"\b(?:last|latest|newest|most recent)\s+(?:one|order|purchase|parcel|package)\b", re.IGNORECASE
-)
-_FILLER = frozenset(
-    "it s its is was the my a an that this order orders number no nr id ref reference one hi hello "  # noqa: SIM905
-    "hey thanks thank you please sorry oh ah yes sure ok okay here i mean meant think believe try "
-    "should be for about of course regards best kind cheers sent from iphone last latest newest "
-    "most recent ord and actually maybe".split()
-)
-_TELLS_NOTHING = _FILLER | {"first", "full", "card", "shipping", "delivery", "package", "money"}
 
 
 def _key(text: str) -> str:
@@ -56,130 +45,98 @@ def is_name_of(typed: str, order_id: str) -> bool:
     return bool(_key(typed)) and _key(typed) in (_key(order_id), digits_of(order_id))
 
 
-def _named(text: str, orders: Sequence[OrderFacts]) -> tuple[list[OrderFacts], list[str]]:
-    """The sender's orders that the text names, and the ids in it that are none of theirs."""
-    by_id: dict[str, list[OrderFacts]] = {}
-    by_number: dict[str, list[OrderFacts]] = {}
-    for order in orders:
-        for key in {_key(order["id"]), _key(order["tracking"] or "")} - {""}:
-            by_id.setdefault(key, []).append(order)
-        by_number.setdefault(digits_of(order["id"]).lstrip("0"), []).append(order)
-    shapes = {re.sub(r"\d", "0", _key(order["id"])) for order in orders}
-    lengths = {len(digits_of(order["id"])) for order in orders}
-    found: dict[str, OrderFacts] = {}
-    missing: dict[str, None] = {}
-    for token, previous, cued, hashed in _possible_ids(text):
-        key, digits = _key(token), digits_of(token)
-        is_number = key == digits
-        if not (cued or hashed) and (len(key) < 4 or (is_number and _DATE.fullmatch(token))):
-            continue
-        matches = by_id.get(key) or (by_id.get(previous + key) if digits else None)
-        if not matches and is_number:
-            matches = by_number.get(digits.lstrip("0"))
-        if matches:
-            found |= {order["id"]: order for order in matches}
-        elif len(digits) >= 3 and (
-            cued
-            or hashed
-            or re.sub(r"\d", "0", key) in shapes
-            or re.fullmatch(r"[a-z]{1,3}\d{6,9}|ord\d+", key)
-            or (is_number and len(digits) in lengths)
-        ):
-            missing[token[:40]] = None
-    return list(found.values()), list(missing)[:_MOST_CANDIDATES]
+class OrderNumbers:
+    """The numbers of one sender's orders."""
+
+    def __init__(self, orders: Sequence[OrderFacts]) -> None:
+        self._by_id: dict[str, list[str]] = {}
+        self._by_number: dict[str, list[str]] = {}
+        for order in orders:
+            parcels = [shipment["tracking"] for shipment in order.get("shipments", [])]
+            for key in {_key(name or "") for name in (order["id"], order["tracking"], *parcels)}:
+                self._by_id.setdefault(key, []).append(order["id"])
+            self._by_number.setdefault(digits_of(order["id"]).lstrip("0"), []).append(order["id"])
+        self._shapes = {re.sub(r"\d", "0", _key(order["id"])) for order in orders}
+        self._lengths = {len(digits_of(order["id"])) for order in orders}
+
+    def find(self, text: str, *, bare: bool) -> tuple[list[str], list[str]]:
+        """The sender's orders that the text names, and the ids in it that are none of theirs.
+
+        `bare`: a number that nothing introduces may be such an id.
+        """
+        found: dict[str, None] = {}
+        missing: dict[str, None] = {}
+        for token, previous, cued in _possible_ids(text):
+            key, digits = _key(token), digits_of(token)
+            is_number = key == digits
+            if not cued and (len(key) < 4 or _YEAR.fullmatch(token)):
+                continue
+            matches = self._by_id.get(key) or (self._by_id.get(previous + key) if digits else None)
+            if _DATE.fullmatch(token.lower()) and token not in (matches or ()):
+                continue
+            if not matches and is_number:
+                matches = self._by_number.get(digits.lstrip("0"))
+            if matches:
+                found |= dict.fromkeys(matches)
+            elif len(digits) >= 3 and (cued or self._looks_like_one(key, bare=bare)):
+                missing[token[:40]] = None
+        return list(found), list(missing)[:_MOST_MISSING]
+
+    def _looks_like_one(self, key: str, *, bare: bool) -> bool:
+        if key.isdigit():
+            return bare and len(key) in self._lengths
+        has_shape = re.sub(r"\d", "0", key) in self._shapes
+        return has_shape or bool(re.fullmatch(r"[a-z]{1,3}\d{6,9}|ord\d+", key))
 
 
-def _possible_ids(text: str) -> Iterator[tuple[str, str, bool, bool]]:
+def _possible_ids(text: str) -> Iterator[tuple[str, str, bool]]:
     """Each word, the one before it, and whether "order" or "#" introduces it."""
     text = _LINK_OR_ADDRESS.sub(" ", text) if "@" in text else text
+    taken = {
+        at
+        for shape in (_PHONE, _POSTCODE)
+        for match in shape.finditer(text)
+        for at in range(*match.span())
+    }
     previous = ""
     for match in _TOKEN.finditer(text):
-        token, start = match[0], match.start()
-        glued = re.fullmatch(r"order[-_]?(\d+)", token, re.IGNORECASE)
-        before = text[max(0, start - 30) : start]
-        if glued:
-            yield glued[1], "order", True, False
+        token, (start, end) = match[0], match.span()
+        if glued := re.fullmatch(r"order[-_]?(\d+)", token, re.IGNORECASE):
+            yield glued[1], "order", True
         elif token.isalpha():
-            if token.isupper() or before.endswith("#"):  # some shops' ids have no digit
-                yield token, previous, False, False
-        elif not (
-            _NOT_AN_ORDER_BEFORE.search(before) or _NOT_AN_ORDER_AFTER.match(text, match.end())
-        ):
-            yield token, previous, bool(_CUE.search(before)), before.rstrip().endswith("#")
+            if token.isupper() or text[start - 1 : start] == "#":  # some shops' ids have no digit
+                yield token, previous, False
+        else:
+            before, after = (
+                fold(text[max(0, start - _LOOK_BACK) : start]),
+                fold(text[end : end + _LOOK_BACK]),
+            )
+            cued = bool(pattern(_ORDER_BEFORE, None).search(before))
+            is_other = pattern(_OTHER_AFTER, None).match(after) or (
+                not cued and pattern(_OTHER_BEFORE, None).search(before.removesuffix("#"))
+            )
+            cued = cued or before.rstrip().endswith("#")
+            if not is_other and (cued or not _is_contact(token, before, after, start in taken)):
+                yield token, previous, cued
         previous = _key(token)
+
+
+def _is_contact(token: str, before: str, after: str, is_taken: bool) -> bool:
+    """Whether a number is part of a phone number or an address."""
+    return token[0].isdigit() and bool(
+        is_taken
+        or pattern(_STREET_BEFORE, None).search(before)
+        or pattern(_STREET_AFTER, "en").match(after)
+        or pattern(r",? <street_after>\b", None).match(after)
+    )
 
 
 def words_beside_order(text: str) -> int | None:
     """How much a message says beyond pointing at an order. None if it points at none."""
-    if not (re.search(r"\d", text) or _NEWEST.search(text)):
+    pointer = r"\b(?:<newest>|<oldest>|<first>|<second>|<third>|<all_alone>)\b"
+    rest, pointers = pattern(pointer, None).subn(" ", fold(text))
+    if not (pointers or re.search(r"\d", text)):
         return None
-    words = re.findall(r"[^\W_]+", re.sub(r"\b[^\W\d_]{1,5}-(?=\d)", "", text).casefold())
-    return sum(word.isalpha() and word not in _FILLER for word in words)
-
-
-def pick(
-    intent: str, texts: Sequence[str], orders: Sequence[OrderFacts], earlier: str | None
-) -> Pick:
-    """`texts` are tried in turn, and the first that points at any order settles it."""
-    for text in texts:
-        found, missing = _named(text, orders)
-        if found or missing:
-            return {
-                "orders": found,
-                "missing": missing,
-                "candidates": _newest_first(orders) if missing else [],
-            }
-        if _NEWEST.search(text) and (newest := _newest(orders)):
-            return {"orders": [newest], "missing": [], "candidates": []}
-    for likely in (
-        _with_item_in(" ".join(texts), orders),
-        [order for order in orders if order["id"] == earlier],
-        [order for order in orders if _plausible(intent, order)],
-        orders,
-    ):
-        if len(likely) == 1:
-            return {"orders": list(likely), "missing": [], "candidates": []}
-        if likely:
-            return {"orders": [], "missing": [], "candidates": _newest_first(likely)}
-    return {"orders": [], "missing": [], "candidates": []}
-
-
-def _newest_first(orders: Sequence[OrderFacts]) -> list[OrderFacts]:
-    return sorted(orders, key=lambda order: order["placed_at"] or "", reverse=True)[
-        :_MOST_CANDIDATES
-    ]
-
-
-def _newest(orders: Sequence[OrderFacts]) -> OrderFacts | None:
-    """None unless the dates leave no doubt."""
-    if not orders or not all(order["placed_at"] for order in orders):
-        return None
-    first, *others = _newest_first(orders)
-    return None if others and others[0]["placed_at"] == first["placed_at"] else first
-
-
-def _with_item_in(text: str, orders: Sequence[OrderFacts]) -> list[OrderFacts]:
-    """By an item's whole name, or else by a telling word of it, as in "the teapot"."""
-    if len(orders) < 2:
-        return []
-    said = f" {' '.join(_TOKEN.findall(text.casefold()))} "
-    whole, partly = [], []
-    for order in orders:
-        items = [_TOKEN.findall(item) for item in (order["items"] or "").casefold().split(";")]
-        if any(len(name := " ".join(item)) > 2 and f" {name} " in said for item in items):
-            whole.append(order)
-        words = {word for item in items for word in item if len(word) > 3} - _TELLS_NOTHING
-        if any(f" the {word} " in said or f" my {word} " in said for word in words):
-            partly.append(order)
-    return whole or partly
-
-
-def _plausible(intent: str, order: OrderFacts) -> bool:
-    status = order["status"]
-    if intent == "order_status":
-        return status not in DELIVERED | CANCELLED
-    if intent == "refund_status":
-        return order["left"] < order["total"]
-    if intent in ("cancel_order", "change_order"):
-        return status not in DELIVERED | SHIPPED | CANCELLED
-    return order["left"] > 0
+    words = re.findall(r"[^\W_]+", re.sub(r"\b[^\W\d_]{1,5}-(?=\d)", "", rest))
+    says_nothing = pattern("<filler>|<order>|<number>|<thing>", None)
+    return sum(word.isalpha() and not says_nothing.fullmatch(word) for word in words)

@@ -9,7 +9,7 @@ from triage.domain.orders import OrderFacts, overlap_note
 from triage.domain.plans import Plan, Step, new_step, plan_of
 from triage.policy.amounts import asked_for
 from triage.policy.case import Findings, only_order, pick_for, risky_intents
-from triage.policy.mentions import CANCELLED, DELIVERED, SHIPPED, UNPAID
+from triage.policy.progress import CANCELLED, DELIVERED, SHIPPED, UNPAID
 from triage.settings import Policy
 
 

@@ -43,6 +43,8 @@ def progress(order: OrderFacts) -> Progress | None:
     says_little = status in (None, "paid", "partially refunded") or reached == "completed"
     if says_little and (order["tracking"] or shipment_time(order, "shipped_at")):
         reached = "shipped"
+    if reached in NOT_SHIPPED and 0 < order["total"] <= order["shop_refunded"]:
+        return "refunded"
     lines = order.get("lines", [])
     if reached in ("processing", "shipped") and any(line["shipped"] for line in lines):
         is_short = any(

@@ -125,6 +125,12 @@ class Decisions:
         }
         self._db.insert("decisions", row)
 
+    def last_own_reply(self, ticket: Ticket) -> str | None:
+        """When a person last answered on the ticket in their own words."""
+        rows = self._db.rows("SELECT at, details FROM decisions WHERE ticket = ?", (ticket.seq,))
+        times = (str(row["at"]) for row in rows if json.loads(row["details"]).get("reply"))
+        return max(times, default=None)
+
     def latest(self, ticket: Ticket, turn: int) -> Decision:
         sql = "SELECT details FROM decisions WHERE ticket = ? AND turn = ? ORDER BY refusals DESC"
         return Decision(**json.loads(self._db.value(sql, (ticket.seq, turn))))

@@ -7,44 +7,12 @@ from triage.domain.orders import Entry, facts
 from triage.domain.plans import new_step, plan_of
 from triage.models import Order
 from triage.policy.amounts import asked_for
-from triage.policy.mentions import pick
 from triage.policy.priority import priority
 from triage.settings import Policy
 
 
 def order(name="ORD-4471", entries=(), currency="USD", **more):
     return facts(Order(name, "kim@example.com", 10000, currency, **more), entries)
-
-
-ORDERS = [
-    order("ORD-4471", status="delivered", placed_at="2026-01-05T00:00:00Z", items="Desk lamp"),
-    order("#W2611340", status="pending", placed_at="2026-01-03T00:00:00Z"),
-]
-
-
-@pytest.mark.parametrize(
-    ("text", "found", "missing"),
-    [
-        *[(text, "#W2611340", None) for text in ("#W2611340", "is w2611340 out?", "W 2611340")],
-        *[(text, "ORD-4471", None) for text in ("order 4471", "ord4471", "Order#4471.")],
-        ("my last order", "ORD-4471", None),
-        ("the desk lamp", "ORD-4471", None),
-        ("the lamp one", "ORD-4471", None),
-        ("where is it", "#W2611340", None),
-        ("I paid $4471 on 2026-01-02, call 555-0100", "#W2611340", None),
-        ("order 44710", None, "44710"),
-        ("where is W9999999", None, "W9999999"),
-    ],
-)
-def test_the_order_that_a_message_means(text, found, missing):
-    picked = pick("order_status", [text], ORDERS, None)
-    assert [one["id"] for one in picked["orders"]] == ([found] if found else [])
-    assert picked["missing"] == ([missing] if missing else [])
-
-
-def test_of_several_plausible_orders_none_is_guessed():
-    picked = pick("refund_request", ["refund please"], ORDERS, None)
-    assert (picked["orders"], picked["candidates"]) == ([], ORDERS)
 
 
 @pytest.mark.parametrize(
