@@ -170,6 +170,9 @@ class Action:
     lines: list[StepLine] = field(default_factory=list)
     args: dict[str, Any] = field(default_factory=dict)
     step: int = 1  # its place in the plan that was approved
+    # The order as its source gave it at approval, so the same on every try. Only a pending
+    # action has it, and not one that was approved in format 1.
+    order_details: Order | None = None
 
     @property
     def money(self) -> Money | None:
@@ -201,7 +204,14 @@ class Action:
 class Outcome:
     """What a provider said of an action."""
 
-    status: Literal["done", "pending", "failed"]  # pending: accepted, and not yet at its end
+    status: Literal[
+        "done",
+        "pending",  # accepted, and not yet at its end: the provider is asked again later
+        "failed",  # refused, and nothing happened: the plan stops, and the ticket waits again
+        "not_mine",  # nothing happened: it goes to the next provider that can, else is recorded
+        "unknown",  # it may have happened: a person checks, and it is never tried again
+    ]
     detail: str = ""
     reference: str | None = None
     paid: int | None = None  # if not the action's own amount, as after a restored backup
+    args: Mapping[str, Any] = field(default_factory=dict, hash=False)  # added, for the reply

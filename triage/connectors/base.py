@@ -76,15 +76,25 @@ class NotAttempted(ServiceDown):
 
 
 class Provider(Connector):
-    """Carries out approved steps. A step is bound to the first provider that can do it."""
+    """Carries out approved steps. A step is bound to the first provider that can do it.
+
+    A plan's steps come one at a time, each when the one before has ended. Only `refund` moves
+    money: a cancellation that pays something back is followed by a `refund` of its own.
+    """
 
     @abstractmethod
     def can(self, step: Step) -> bool:
-        """Makes no request: it is asked while the decision is being committed."""
+        """Makes no request: it is asked while the decision is being committed.
+
+        What only the order or the service can tell, `run` answers with "not_mine".
+        """
 
     @abstractmethod
     def run(self, action: Action) -> Outcome:
-        """`action.key` is the same on every try. Raises ServiceError if the outcome is unknown."""
+        """`action.key` is the same on every try, and each step has its own.
+
+        To be tried later, raises NotAttempted if nothing has happened, and otherwise ServiceError.
+        """
 
     def is_safe_to_repeat(self, action: Action) -> bool:
         """If not, `run` is called once, and again only after a NotAttempted.

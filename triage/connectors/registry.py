@@ -74,8 +74,9 @@ class Connectors:
         named = self._by_stored_name("provider")
         return {name: cast(Provider, self.get(section)) for name, section in named.items()}
 
-    def provider_for(self, step: Step) -> str | None:
-        return next((name for name, one in self.providers().items() if one.can(step)), None)
+    def provider_for(self, step: Step, after: str | None = None) -> str | None:
+        able = [name for name, one in self.providers().items() if name == after or one.can(step)]
+        return next(iter(able[able.index(after) + 1 :] if after else able), None)
 
     def provider(self, name: str | None) -> Provider:
         if section := self._by_stored_name("provider").get(name or ""):

@@ -1,9 +1,11 @@
 """Carries approved actions out through their provider."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 
+from triage.catalog.actions import describe
 from triage.connectors.base import NotAttempted, Provider
+from triage.connectors.registry import Connectors
 from triage.domain.transitions import wait_again
 from triage.errors import ServiceError, TriageError
 from triage.models import Outcome
@@ -13,59 +15,72 @@ from triage.store.store import Store
 from triage.text import one_line, storable
 
 
-def carry_out(
-    store: Store, keys: Iterable[str], provider_for: Callable[[str | None], Provider]
-) -> list[str]:
+def carry_out(store: Store, keys: Iterable[str], connectors: Connectors) -> list[str]:
     """Returns the problems, refusals among them."""
 
     def attempt(key: str) -> None:
         with store.database.claim(f"action:{key}", wait=1) as mine:
             booking = store.ledger.get(key)
             if mine and booking.action.status == "pending":
-                _attempt(store, booking, provider_for(booking.provider))
+                _attempt(store, booking, connectors)
 
     return try_each(keys, attempt)
 
 
-def _ask(store: Store, booking: Booking, provider: Provider) -> Outcome | None:
-    """None if an earlier run may have worked, and the provider can't tell."""
+def _ask(store: Store, booking: Booking, provider: Provider) -> Outcome:
     action = booking.action
     if not provider.is_safe_to_repeat(action):
         with store.write():  # committed first, so that a crash can't lead to a second run
             is_first = store.ledger.mark_in_doubt(action.key, True)
         if not is_first:
-            return provider.look_up(action)
+            return provider.look_up(action) or Outcome("unknown")
     return provider.run(action)
 
 
-def _attempt(store: Store, booking: Booking, provider: Provider) -> None:
+def _attempt(store: Store, booking: Booking, connectors: Connectors) -> None:
+    action, provider = booking.action, connectors.provider(booking.provider)
     try:
         outcome = _ask(store, booking, provider)
     except TriageError as error:
         if isinstance(error, NotAttempted):
             with store.write():
-                store.ledger.mark_in_doubt(booking.action.key, False)
+                store.ledger.mark_in_doubt(action.key, False)
         _record(store, booking, Outcome("pending", str(error)))
         raise
-    if outcome is None:
-        _leave_to_a_person(store, booking)
+    if outcome.status == "not_mine" and (
+        other := connectors.provider_for(action.as_step(), after=booking.provider)
+    ):
+        with store.write():
+            store.ledger.rebind(action.key, other)
+        _attempt(store, replace(booking, provider=other), connectors)
         return
     _record(store, booking, outcome)
-    if outcome.status == "failed":
-        raise ServiceError(f"{booking.action.ticket} waits again. {_refusal(booking, outcome)}")
+    if outcome.status in ("failed", "unknown"):
+        raise ServiceError(f"{action.ticket} waits again. {_reason(booking, outcome)}")
 
 
-def _refusal(booking: Booking, outcome: Outcome) -> str:
+def _reason(booking: Booking, outcome: Outcome) -> str:
+    """Why the action is left to a person."""
+    provider, said = f"{booking.provider} provider", one_line(outcome.detail, 300)
     what = booking.action.action.replace("_", " ")
-    return f"The {booking.provider} provider refused the {what}: {one_line(outcome.detail, 300)}"
+    if outcome.status == "failed":
+        return f"The {provider} refused the {what}: {said}"
+    if outcome.status == "not_mine":
+        work = describe(booking.action.as_step())
+        return f"A person must {work}: the {provider} can't. {said}".rstrip()
+    return (
+        f"It is not known whether the {provider} carried out the {what}, and it can't safely be "
+        f"asked again. Check there, and do it by hand if it did not. {said}"
+    ).rstrip()
 
 
 def _record(store: Store, booking: Booking, outcome: Outcome) -> None:
     outcome = replace(outcome, detail=storable(outcome.detail))
+    reason = _reason(booking, outcome)
+    if outcome.status in ("not_mine", "unknown"):
+        outcome = replace(outcome, detail=reason)
     with store.write():
-        if not store.ledger.note_attempt(
-            booking.action.key, outcome, next_try(booking.attempts + 1)
-        ):
+        if not store.ledger.note_attempt(booking.action, outcome, next_try(booking.attempts + 1)):
             return
         ticket = store.tickets.get(booking.action.ticket)
         if outcome.paid is not None:
@@ -79,28 +94,19 @@ def _record(store: Store, booking: Booking, outcome: Outcome) -> None:
         if outcome.status == "pending":
             if outcome.detail != booking.detail:
                 store.history.add(ticket, "pending", outcome.detail)
-        elif outcome.status == "done":
-            store.history.add(
-                ticket, "confirmed", outcome.reference or "", by=str(booking.provider)
-            )
-            ticket.to_finish.append(booking.turn)
-            store.tickets.save(ticket)
-        else:
+        elif outcome.status == "failed":
             refused = store.decisions.latest(ticket, booking.turn).carried_out
             if refused and ticket.turn == booking.turn:
                 wait_again(ticket, refused)
-            store.escalate(ticket, "refused", _refusal(booking, outcome))
-
-
-def _leave_to_a_person(store: Store, booking: Booking) -> None:
-    what = booking.action.action.replace("_", " ")
-    reason = (
-        f"It is not known whether the {booking.provider} provider carried out the {what}, and it "
-        "can't safely be asked again. Check there, and do it by hand if it did not."
-    )
-    with store.write():
-        if store.ledger.leave_to_a_person(booking.action.key, reason):
-            ticket = store.tickets.get(booking.action.ticket)
+            store.escalate(ticket, "refused", reason)
+        elif outcome.status == "unknown":
             ticket.to_finish.append(booking.turn)  # the customer is told only of the approval
             store.escalate(ticket, "to do", reason)
-    raise ServiceError(f"{booking.action.ticket} waits again. {reason}")
+        else:
+            if outcome.status == "done":
+                by = str(booking.provider)
+                store.history.add(ticket, "confirmed", outcome.reference or "", by=by)
+            else:
+                store.history.add(ticket, "to do", reason)
+            ticket.to_finish.append(booking.turn)
+            store.tickets.save(ticket)

@@ -245,6 +245,7 @@ class Decider:
             by=decision.by,
             customer=ticket.sender,
             payment_id=order.payment_id if order else None,
+            order_details=order if bound else None,
             **proposal,
         )
         shop_refunded = (order.refunded or 0) if order else 0

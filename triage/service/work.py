@@ -54,7 +54,7 @@ class Round:
         else:  # someone is waiting for these, so their retries are not put off
             tickets = store.tickets.each(self.seqs)
             keys = [key for ticket in tickets for key in store.ledger.pending_keys(ticket.id)]
-        self.problems += actions.carry_out(store, keys, self.app.connectors.provider)
+        self.problems += actions.carry_out(store, keys, self.app.connectors)
         tried = (store.ledger.get(key).action for key in keys)
         ended = [store.tickets.get(one.ticket) for one in tried if one.status != "pending"]
         yield from ended

@@ -8,6 +8,7 @@ from triage import clock
 from triage.domain.orders import Entry, order_key
 from triage.models import Action, Outcome
 from triage.store.database import Database, Row, marks, to_json
+from triage.store.shop import order_as_row, order_from_row
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Ledger:
         row["order_id"], row["actor"] = row.pop("order"), row.pop("by")
         row["order_key"] = booking.action.order and order_key(booking.action.order)
         row |= {name: to_json(row[name]) for name in ("lines", "args")}
+        order = booking.action.order_details
+        row["order_details"] = to_json(order_as_row(order)) if order else None
         self._db.insert("actions", row)
 
     def get(self, key: str) -> Booking:
@@ -92,21 +95,26 @@ class Ledger:
         sql = "UPDATE actions SET in_doubt = ? WHERE key = ? AND in_doubt != ?"
         return bool(self._db.execute(sql, (int(in_doubt), key, int(in_doubt))))
 
-    def leave_to_a_person(self, key: str, detail: str) -> bool:
-        """Its amount stays reserved. False if the action had already come to its end."""
-        sql = "UPDATE actions SET status = 'recorded', detail = ? WHERE key = ? AND status = ?"
-        return bool(self._db.execute(sql, (detail, key, "pending")))
+    def rebind(self, key: str, provider: str) -> None:
+        self._db.execute(
+            "UPDATE actions SET provider = ?, in_doubt = 0, next_try = '' WHERE key = ?",
+            (provider, key),
+        )
 
-    def note_attempt(self, key: str, outcome: Outcome, next_try: str) -> bool:
+    def note_attempt(self, action: Action, outcome: Outcome, next_try: str) -> bool:
         """False if the action had already come to its end."""
+        is_left = outcome.status in ("not_mine", "unknown")  # to a person, its amount reserved
+        status, args = "recorded" if is_left else outcome.status, {**action.args, **outcome.args}
+        erased = "" if status == "pending" else ", order_details = NULL"
         return bool(
             self._db.execute(
                 "UPDATE actions SET status = ?, detail = ?, reference = coalesce(?, reference), "
-                "amount = coalesce(?, amount), attempts = attempts + 1, next_try = ? "
-                "WHERE key = ? AND status = 'pending'",
-                (outcome.status, outcome.detail, outcome.reference, outcome.paid, next_try, key),
+                "amount = coalesce(?, amount), args = ?, attempts = attempts + 1, next_try = ?"
+                f"{erased} WHERE key = ? AND status = 'pending'",
+                (status, outcome.detail, outcome.reference, outcome.paid, to_json(args), next_try,
+                 action.key),
             )
-        )
+        )  # fmt: skip
 
 
 def _booking(row: Row) -> Booking:
@@ -119,6 +127,7 @@ def _booking(row: Row) -> Booking:
         step=row["step"],
         lines=json.loads(row["lines"]),
         args=json.loads(row["args"]),
+        order_details=row["order_details"] and order_from_row(json.loads(row["order_details"])),
     )
     rest = ("turn", "provider", "shop_refunded", "created_at", "attempts", "detail")
     return Booking(action, demo=bool(row["demo"]), **{name: row[name] for name in rest})

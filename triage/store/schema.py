@@ -96,6 +96,7 @@ _FORMAT_2: Migration = [
     "ALTER TABLE actions ADD COLUMN args TEXT NOT NULL DEFAULT '{{}}'",
     "ALTER TABLE actions ADD COLUMN in_doubt INTEGER NOT NULL DEFAULT 0",
     "ALTER TABLE actions ADD COLUMN step INTEGER NOT NULL DEFAULT 1",
+    "ALTER TABLE actions ADD COLUMN order_details TEXT",
     "CREATE INDEX actions_by_customer ON actions (customer)",
     "ALTER TABLE tickets ADD COLUMN snoozed_until TEXT",
     "DROP INDEX tickets_waiting",

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import fields
+from typing import Any
 
 from triage.domain.orders import order_key
 from triage.models import Customer, Line, Order, Shipment
@@ -29,7 +30,7 @@ class Shop:
 
     def orders(self, email: str) -> Sequence[Order]:
         sql = f"SELECT {', '.join(_ORDER_COLUMNS)} FROM orders WHERE email = ? ORDER BY key"
-        return [_order(row) for row in self._db.rows(sql, (email,))]
+        return [order_from_row(row) for row in self._db.rows(sql, (email,))]
 
     def customer(self, email: str) -> Customer | None:
         row = self._db.one("SELECT * FROM customers WHERE email = ?", (email,))
@@ -40,9 +41,7 @@ class Shop:
         return None if row is None else str(row["currency"])
 
     def put_order(self, order: Order) -> None:
-        row = {"key": order_key(order.id)} | vars(order)
-        for name in ("lines", "shipments"):
-            row[name] = to_json([vars(it) for it in row[name]]) if row[name] else None
+        row = {"key": order_key(order.id)} | order_as_row(order)
         if order.source_id:
             self._renumber(order, order_key(order.source_id))
         self._db.insert("orders", row, f"ON CONFLICT (key) DO UPDATE SET {_UPDATE_ORDER}")
@@ -91,7 +90,14 @@ class Shop:
         self._db.execute("DELETE FROM library WHERE seq != ?", (seq,))
 
 
-def _order(row: Row) -> Order:
+def order_as_row(order: Order) -> dict[str, Any]:
+    row = dict(vars(order))
+    for name in ("lines", "shipments"):
+        row[name] = to_json([vars(it) for it in row[name]]) if row[name] else None
+    return row
+
+
+def order_from_row(row: Row) -> Order:
     lines = tuple(Line(**it) for it in json.loads(row["lines"] or "[]"))
     shipments = tuple(Shipment(**it) for it in json.loads(row["shipments"] or "[]"))
     return Order(**{**row, "lines": lines, "shipments": shipments})
