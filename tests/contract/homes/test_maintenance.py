@@ -8,10 +8,12 @@ import pytest
 from tests.home import ROOT, Home, mail
 from triage.store import schema
 
+DAYTIME = sorted(ROOT.glob("tickets/[123]-*"))
+
 
 @pytest.fixture
 def day(home, drain):
-    home("batch", ROOT / "tickets")
+    home("batch", *DAYTIME)
     return drain()
 
 
@@ -22,7 +24,7 @@ def test_the_sample_day_is_worked_and_a_second_run_is_silent(home, day):
     assert day["ticket-8829"]["proposal"]["amount"] == "40.00"
     assert day["ticket-8826"]["sources"] == ["shipping", "payments"]
     assert "FH204507705" in day["ticket-8825"]["reply"]
-    again = home("batch", ROOT / "tickets")
+    again = home("batch", *DAYTIME)
     assert (again.out, again.err) == ("", "")
     assert home.one("resume", "ticket-8821", "--approve")["status"] == "resolved"
 
@@ -93,7 +95,7 @@ def test_exports_are_whole_and_safe_in_a_spreadsheet(home):
 
 
 def test_a_dry_run_leaves_nothing(home):
-    rows = home.rows("batch", ROOT / "tickets", "--dry-run")
+    rows = home.rows("batch", *DAYTIME, "--dry-run")
     assert sum(row["status"] == "waiting" for row in rows) == 4
     home(
         "batch",

@@ -20,6 +20,12 @@ _CUSTOMERS = {
     "elif@example.com": ("Elif Demir", 4000),
     "farah@example.com": ("Farah Haddad", 0),
     "goro@example.com": ("Goro Tanaka", 1275),
+    "nuria@example.com": ("Nuria Soler", 0),
+    "jonas@example.com": ("Jonas Brandt", 0),
+    "sanne@example.com": ("Sanne de Wit", 0),
+    "paolo@example.com": ("Paolo Ferri", 0),
+    "ines@example.com": ("Inês Rocha", 0),
+    "sue@example.com": ("Sue Whitlock", 0),
 }
 # number, customer, days ago, status, refunded, tracking
 _ORDERS = (
@@ -31,6 +37,12 @@ _ORDERS = (
     (4507, "farah", 3, "shipped", 0, "FH204507705"),
     (4521, "farah", 1, "processing", 0, None),
     (4210, "goro", 52, "delivered", 0, "FH204210881"),
+    (4511, "nuria", 3, "shipped", 0, "FH204511264"),
+    (4484, "jonas", 5, "delivered", 0, "FH204484019"),
+    (4533, "sanne", 1, "processing", 0, None),
+    (4466, "paolo", 8, "delivered", 0, "FH204466753"),
+    (4498, "ines", 4, "shipped", 0, "FH204498420"),
+    (4515, "sue", 2, "shipped", 0, "FH204515396"),
 )
 _LINES = {
     4471: [Line("Fire pit", 1, "PIT", 24900)],
@@ -41,6 +53,12 @@ _LINES = {
     4507: [Line("Storm lantern", 1, "LANTERN", 3900)],
     4521: [Line("Hiking boots", 1, "BOOTS", 17900)],
     4210: [Line("Canvas tent", 1, "TENT", 61500)],
+    4511: [Line("Cotton hammock", 1, "HAMMOCK", 8900)],
+    4484: [Line("Vacuum flask", 1, "FLASK", 3400)],
+    4533: [Line("Wool socks", 2, "SOCKS", 3600), Line("Headlamp", 1, "HEADLAMP", 4200)],
+    4466: [Line("Cast iron skillet", 1, "SKILLET", 6900), Line("Water bottle", 2, "BOTTLE", 4400)],
+    4498: [Line("Sleeping bag", 1, "BAG", 15900)],
+    4515: [Line("Chest waders", 1, "WADERS", 13900)],
 }
 _SHIPPING = {4502: 750}
 
