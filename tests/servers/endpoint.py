@@ -100,12 +100,14 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             return
         data = _on_the_wire(reply)
+        if self.command == "HEAD":
+            data = data[: data.index(b"\r\n\r\n") + 4]
         step = 1 if reply.drip else len(data)
         for start in range(0, len(data), step):
             self.wfile.write(data[start : start + step])
             endpoint.closing.wait(reply.drip)
 
-    do_GET = do_POST = _serve
+    do_GET = do_POST = do_PUT = do_HEAD = _serve
 
 
 def _on_the_wire(reply: Reply) -> bytes:

@@ -20,7 +20,9 @@ def checksum(file: Path) -> str:
         return hashlib.file_digest(content, "sha256").hexdigest()
 
 
-def kept(name: str, make: Callable[[], bytes]) -> bytes:
+def kept(
+    name: str, make: Callable[[], bytes], notify: Callable[[str], None] | None = None
+) -> bytes:
     """A file made by the first process that needs it, and again if it is damaged.
 
     Where the cache can't be written, it is made every time.
@@ -36,6 +38,8 @@ def kept(name: str, make: Callable[[], bytes]) -> bytes:
             lock.enter_context(FileLock(f"{file}.lock"))
         if found := _whole(file):
             return found
+        if notify and _checksum_file(file).exists() and file.exists():
+            notify(f"{file} is damaged, and is made again.")
         made = make()
         with suppress(OSError):
             file.write_bytes(made)

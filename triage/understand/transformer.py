@@ -75,7 +75,8 @@ class Transformer:
         variant = checksum(adapter)[:8] if adapter else model.revision[:8]
         self.name = f"{model.name}-{variant}"
         try:
-            self._session = open_session(kept(f"onnx/{self.name}-{_EXPORT_VERSION}.onnx", build))
+            runnable = kept(f"onnx/{self.name}-{_EXPORT_VERSION}.onnx", build, hub.notify)
+            self._session = open_session(runnable)
             self.tokens = load_tokens(folder / TOKENIZER)
             self._checkpoint: Any = safe_open(folder / WEIGHTS, "numpy")
         except ServiceError:
