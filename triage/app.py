@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from triage.understand.hub import Hub
     from triage.understand.prefetch import Prefetcher
     from triage.understand.reader import Reader
+    from triage.understand.similarity import Meanings
 
 DATABASE_FILE = "triage.db"
 _TRACING = (
@@ -122,6 +123,12 @@ class App:
         return load_encoder(self.settings.classifier.model, self.hub)
 
     @cached_property
+    def meanings(self) -> "Meanings":
+        from triage.understand.similarity import Meanings
+
+        return Meanings(lambda: self.encoder, self.hub)
+
+    @cached_property
     def built_in(self) -> "BuiltIn":
         from triage.understand.built_in import load_built_in
 
@@ -191,6 +198,7 @@ class App:
             customer=lambda sender: self.accounts.customer(sender),
             body=lambda ticket, parts: self.replies.body(ticket, parts),
             writer=self.writer,
+            similarity=lambda *given: self.meanings.similarity(*given),
         )
 
     @cached_property

@@ -1,5 +1,6 @@
 """The nodes and edges of the main graph. None has a side effect, so each is safe to run twice."""
 
+from functools import partial
 from typing import Any, Literal
 
 from langgraph.types import interrupt
@@ -8,12 +9,14 @@ from triage.catalog.intents import intent_named
 from triage.domain.tickets import Ticket
 from triage.domain.understanding import Understanding
 from triage.errors import TriageError
+from triage.graph.planning import propose
 from triage.graph.state import FollowUp, State, Tools
 from triage.policy import mentions
 from triage.policy.assess import assess
 from triage.policy.case import Account, Case, Part, language_of, risky_intents, routine_asks
 from triage.policy.estimates import estimate
 from triage.policy.order_choice import choose, clues_for
+from triage.policy.planning import for_planning, planned_intents
 from triage.policy.priority import priority
 
 FETCH_TRIES = 3
@@ -41,7 +44,8 @@ class Nodes:
             return {"understanding": _unread(case["handover"])}
         request, *answers = case["texts"]
         text = "\n\n".join([request, *filter(self._says_more, answers)])
-        return {"understanding": self._tools.reader().read(text, case["subject"])}
+        read = {} if text == request else {"read": text}
+        return {"understanding": self._tools.reader().read(text, case["subject"]), **read}
 
     def _says_more(self, answer: str) -> bool:
         """Whether an answer to "which order?" holds anything but the order."""
@@ -54,7 +58,7 @@ class Nodes:
         case, understanding = state["case"], state["understanding"]
         intents = {ask["intent"] for ask in routine_asks(understanding)}
         if understanding["reasons"] or case["handover"]:
-            intents.add(understanding["intent"])
+            intents |= {understanding["intent"], *planned_intents(understanding)}
         intents = {intent for intent in intents if intent_named(intent).needs_account}
         if case["sender"] is None or not intents:
             return {}
@@ -80,6 +84,7 @@ class Nodes:
             "balance": customer.balance if customer else None,
             "currency": customer.currency if customer else None,
             "has_orders": bool(orders),
+            "orders": for_planning(orders, case) if understanding["reasons"] else [],
             "picks": picks,
             "expected": {
                 order["id"]: estimate(order, case["at"], self._tools.delivery)
@@ -95,7 +100,8 @@ class Nodes:
         return "answer" if "general_question" in asked else "assess"
 
     def assess(self, state: State) -> Update:
-        return {"assessment": assess(state, self._tools.policy)}
+        tools = self._tools
+        return {"assessment": assess(state, tools.policy, partial(propose, tools))}
 
     def after_assess(self, state: State) -> Literal["draft", "human_review", "respond"]:
         assessment = state["assessment"]

@@ -59,3 +59,5 @@ class Tools:
     customer: Callable[[str], Customer | None]
     body: Callable[[Ticket, Sequence[Part]], str]  # words the parts of a reply
     writer: Writer | None = None
+    # Given a language, how near a text is in meaning to each of several others.
+    similarity: Callable[[str, str, Sequence[str]], Sequence[float]] | None = None

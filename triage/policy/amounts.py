@@ -1,98 +1,109 @@
-"""Finds the amount that a customer asks to have back. A person still approves it."""
+"""Finds the sums of money in a customer's words, and what each seems to be."""
 
 import re
+from dataclasses import dataclass
 from decimal import Decimal
+from typing import Literal
 
 from triage.domain.money import Money, decimals
-from triage.domain.orders import OrderFacts
 from triage.errors import BadInput
-from triage.policy.mentions import digits_of
+from triage.languages.plan_words import PlanWords, fold
 
-_DOLLARS = ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "MXN")
+_DOLLARS = ("USD", "CAD", "AUD", "NZD", "SGD", "HKD")
+_PESOS = ("MXN", "ARS", "COP", "CLP", "UYU")
 _UNITS = {
-    "$": _DOLLARS, "dollar": _DOLLARS, "buck": _DOLLARS, "€": ("EUR",), "euro": ("EUR",),
-    "£": ("GBP",), "pound": ("GBP",), "quid": ("GBP",), "¥": ("JPY", "CNY"), "yen": ("JPY",),
-    "₹": ("INR",), "rupee": ("INR",),
-}  # fmt: skip
-_ASKING = re.compile(r"refund|back\b|reimburs|credit|repay|return", re.IGNORECASE)
-_A_PRICE = re.compile(
-    r"\b(?:paid|costs?|spent|charged(?: me)?|was|worth|total(?: of)?|already \w+(?: me)?|"
-    r"refunded(?: me)?|out of|of the|got|received)(?: only)?\s*$",
-    re.IGNORECASE,
-)
-_BARE_BEFORE = re.compile(r"\b(?:refund|reimburse)(?: me| of)?(?: only| just)?\s*$", re.IGNORECASE)
-_BARE_AFTER = re.compile(r"\s*(?:$|[.,!?]|(?:please|for|back|to|on|from|thanks)\b)", re.IGNORECASE)
-_A_PART = re.compile(
-    r"\b(?:only|partial\w*|part of|some of|one of|difference|shipping|postage|dollars|euros|pounds"
-    r"|delivery (?:fee|charge|cost)|(?:refund|reimburse) (?:me )?(?:for )?(?:\d|one|two|three))\b",
-    re.IGNORECASE,
-)
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
+    r"r\$|reais": ("BRL",),
+    r"us\$": ("USD",),
+    r"(?:ca?|au?|nz)\$": _DOLLARS[1:],
+    r"\$": _DOLLARS + _PESOS,
+    r"doll?ar(?:s|es|i|o)?|bucks?": _DOLLARS,
+    r"pesos?": _PESOS,
+    r"€|euros?": ("EUR",),
+    r"£|pounds?|quid|pfund|libras?|sterline": ("GBP",),
+    r"¥|yen": ("JPY", "CNY"),
+    r"₹|rupees?": ("INR",),
+    r"franken|francs?|franchi": ("CHF",),
+    r"kr|kronor|kroner": ("SEK", "NOK", "DKK"),
+}
+_CODES = "|".join(sorted({code.lower() for codes in _UNITS.values() for code in codes}))
+_NUMBER = r"\d{1,3}(?:[ '\u00a0\u202f]\d{3})+(?:[.,]\d\d)?|\d{1,9}(?:[.,]\d{1,3}){0,3}"
+_CENTS = re.compile(r"(\d+) ([^\W\d]+) (?:[^\W\d]{1,3} )?(\d\d?) cent\w*")
+_NEAR = 30  # characters
+
+Role = Literal["open", "price", "refused"]
 
 
-def asked_for(text: str, order: OrderFacts) -> tuple[int | None, str | None]:
-    """The one amount asked for, in minor units; or else what the reviewer should know."""
-    currency = order["currency"]
-    unit = rf"[$€£¥₹]|USD|EUR|GBP|{currency}"
-    mention = re.compile(
-        rf"(?P<before>{unit})?\s?(?<![\w#.,-])(?P<number>\d{{1,9}}(?:[.,]\d{{1,3}}){{0,3}})(?!\d)"
-        rf"\s?(?P<after>%|percent|{unit}|(?:dollar|buck|euro|pound|rupee)s?\b|quid|yen)?"
-        r"|\b(?P<half>half)\s+(?:of|the|my|back|refund)\b",
-        re.IGNORECASE,
+@dataclass(frozen=True)
+class Sum:
+    text: str
+    minor: int | None = None  # None: a share, another currency, or no possible amount
+    share: Decimal | None = None  # of 1
+    role: Role = "open"  # "open": nothing beside it says that it is not what they ask for
+    is_foreign: bool = False
+
+
+def sums_in(text: str, currency: str, words: PlanWords, *, bare: bool = False) -> list[Sum]:
+    """`bare`: the words are known to name a sum, so that any number in them is one."""
+    text = _CENTS.sub(lambda m: f"{m[1]}.{m[3]:0>2} {m[2]}", fold(words.in_digits(text)))
+    unit = rf"(?<![a-z])(?:{'|'.join(_UNITS)}|{_CODES}|{currency.lower()})(?![a-z])"
+    pattern = re.compile(
+        rf"(?:(?P<before>{unit})\s?|(?<![\w#.,/-]))(?P<number>{_NUMBER})(?![\d/]|-\d)"
+        rf"(?:,-)?\s?(?:(?P<percent>%|{words['percent'].pattern})|(?P<after>{unit})"
+        rf"|(?P<cents>cents?\b|p\b|pence\b))?|(?P<half>{words['half'].pattern})"
     )
-    amounts: set[int | None] = set()
-    sentences = list(filter(_ASKING.search, _SENTENCE_END.split(text)))
-    for sentence in sentences:
-        for match in mention.finditer(sentence):
-            said = (match["before"] or match["after"] or "").lower()
-            if _A_PRICE.search(_lead_in(match)):
-                continue
-            if match["half"]:
-                amounts.add(order["total"] // 2)
-            elif said in ("%", "percent"):
-                share = _number(match["number"], 2)
-                amounts.add(None if share is None else int(order["total"] * share / 100))
-            elif said and currency not in _UNITS.get(said.removesuffix("s"), (said.upper(),)):
-                amounts.add(None)
-            elif said or _is_bare_amount(match, order):
-                amounts.add(_minor(match["number"], currency))
-    if len(amounts) > 1 or None in amounts:
-        return None, "The message names an amount that is not clear: check it before approving."
-    if not amounts and any(map(_A_PART.search, sentences)):
-        return None, "The message may ask for only a part: check the amount before approving."
-    return next(iter(amounts), None) or None, None
+    found = []
+    for match in pattern.finditer(text):
+        before = text[max(0, match.start() - _NEAR) : match.start()]
+        after = text[match.end() : match.end() + _NEAR]
+        said, role = match[0].strip(), _role(before, after, words)
+        unit_said = match["before"] or match["after"]
+        if match["half"]:
+            found.append(Sum(said, share=Decimal("0.5")))
+        elif match["percent"]:
+            found.append(Sum(said, share=(_number(match["number"], 2) or 0) / Decimal(100)))
+        elif match["cents"] and not unit_said:
+            found.append(Sum(said, _minor(f"0.{match['number']:0>2}", currency), role=role))
+        elif unit_said and currency not in _currencies(unit_said):
+            found.append(Sum(said, role=role, is_foreign=True))
+        elif unit_said or bare or _is_bare_sum(match["number"], before, after, words):
+            found.append(Sum(said, _minor(match["number"], currency), role=role))
+    return found
 
 
-def _lead_in(match: re.Match[str]) -> str:
-    return match.string[max(0, match.start() - 30) : match.start()]
+def _currencies(unit: str) -> tuple[str, ...]:
+    named = (codes for pattern, codes in _UNITS.items() if re.fullmatch(pattern, unit))
+    return next(named, (unit.upper(),))
 
 
-def _is_bare_amount(match: re.Match[str], order: OrderFacts) -> bool:
-    """The number in "refund 12.50" or "refund 15", but not in "refund 4471" of that order."""
-    number = match["number"]
+def _role(before: str, after: str, words: PlanWords) -> Role:
+    if re.match(rf"\W*(?:\w+\W+)?{words['voucher'].pattern}", after) or re.search(
+        rf"(?:{words['unwanted'].pattern}|{words['voucher'].pattern}|\bnot)\W+(?:\w+\W+)?$", before
+    ):
+        return "refused"
+    is_price = re.search(rf"{words['price'].pattern}(?: only| just)?\s*$", before)
+    return "price" if is_price else "open"
+
+
+def _is_bare_sum(number: str, before: str, after: str, words: PlanWords) -> bool:
+    """The number in "refund 12.50" or "refund 15, please", but not in "refund 2 cups"."""
     if re.fullmatch(r"\d+[.,]\d\d", number):
-        return True
+        return not words["units"].match(after.lstrip())
     return bool(
-        number != digits_of(order["id"])
-        and 0 < (_minor(number, order["currency"]) or 0) <= order["total"]
-        and _BARE_BEFORE.search(_lead_in(match))
-        and _BARE_AFTER.match(match.string, match.end())
+        re.search(rf"{words['refund'].pattern}(?: me| of)?(?: only| just)?\s*$", before)
+        and re.match(r"\s*(?:$|[.,!?]|(?:please|for|back|to|on|from|thanks)\b)", after)
     )
 
 
 def _number(text: str, places: int) -> Decimal | None:
-    if places < 3 and re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d\d?)?", text):
-        return Decimal(text.replace(",", ""))
-    if re.fullmatch(r"[1-9]\d{0,2}(\.\d{3})+,\d\d?", text):
-        return Decimal(text.replace(".", "").replace(",", "."))
-    if re.fullmatch(rf"\d+([.,]\d\d?|\.\d{{1,{max(places, 1)}}})?", text):
-        return Decimal(text.replace(",", "."))
-    return None
+    from price_parser import Price
+
+    # Only where the currency has three places is "12.500" not twelve thousand.
+    return Price.fromstring(text, decimal_separator="." if places == 3 else None).amount
 
 
 def _minor(text: str, currency: str) -> int | None:
     number = _number(text, decimals(currency))
     try:
-        return None if number is None else Money.of(number, currency).minor
+        return Money.of(number, currency).minor if number else None
     except BadInput:
         return None

@@ -1,18 +1,18 @@
 """Decides a turn: does it need a person, what can be said, and what is proposed?"""
 
 from triage.domain.orders import OrderFacts
-from triage.domain.plans import Plan, new_step, plan_of
+from triage.domain.plans import Plan, new_step, plan_of, steps_of
 from triage.policy.answers import Answer, answer_digest, answer_routine, asks_customer
 from triage.policy.case import Assessment, Findings, Part, only_order, routine_asks
 from triage.policy.drafts import draft_for
-from triage.policy.planning import propose
+from triage.policy.planning import Planner, propose
 from triage.policy.priority import priority
 from triage.settings import Policy
 
 MOST_QUESTIONS = 2
 
 
-def assess(findings: Findings, policy: Policy) -> Assessment:
+def assess(findings: Findings, policy: Policy, planner: Planner = propose) -> Assessment:
     case, understanding = findings["case"], findings["understanding"]
     if _is_spam(findings):
         return Assessment(
@@ -20,7 +20,7 @@ def assess(findings: Findings, policy: Policy) -> Assessment:
         )
     answer = answer_routine(findings)
     if understanding["reasons"] or case["handover"]:
-        plan, notes = propose(findings, policy)
+        plan, notes = planner(findings, policy)
         reasons = list(
             dict.fromkeys(
                 understanding["reasons"] + case["holds"] + notes + answer.gaps + answer.checks
@@ -29,7 +29,7 @@ def assess(findings: Findings, policy: Policy) -> Assessment:
         parts, plan = draft_for(findings, answer, plan)
     else:
         reasons, plan, parts = _routine(findings, answer, policy)
-    order, candidates = _order_meant(findings)
+    order, candidates = _order_meant(findings, plan)
     return {
         "reasons": reasons,
         "plan": plan,
@@ -49,7 +49,13 @@ def _is_spam(findings: Findings) -> bool:
     return findings["understanding"]["spam"] and is_stranger and not is_in_doubt
 
 
-def _order_meant(findings: Findings) -> tuple[OrderFacts | None, list[OrderFacts]]:
+def _order_meant(
+    findings: Findings, plan: Plan | None
+) -> tuple[OrderFacts | None, list[OrderFacts]]:
+    orders = findings["account"].get("orders", []) if "account" in findings else []
+    for step in steps_of(plan):
+        if planned := next((order for order in orders if order["id"] == step["order"]), None):
+            return planned, []
     picks = findings["account"]["picks"] if "account" in findings else {}
     pick = picks.get(findings["understanding"]["intent"]) or next(iter(picks.values()), None)
     order = only_order(pick) if pick else None

@@ -58,6 +58,8 @@ class Account(TypedDict):
     currency: str | None
     picks: dict[str, Pick]  # by intent
     has_orders: bool
+    orders: NotRequired[list[OrderFacts]]  # the latest, where a plan may be built
+    customer: NotRequired[dict[str, str]]  # the fields of their record, for the shop's lookups
     expected: NotRequired[dict[str, Estimate | None]]  # by order, of those picked
 
 
@@ -80,6 +82,7 @@ class Findings(TypedDict):
 
     case: Case
     understanding: Understanding
+    read: NotRequired[str]  # what the reader was given, if that is more than the request
     account: NotRequired[Account]
     fetch_error: NotRequired[str | None]
     answers: NotRequired[Answers]

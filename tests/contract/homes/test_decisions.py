@@ -226,7 +226,7 @@ def test_going_live_answers_no_closed_ticket_and_keeps_no_demo_name(home, drain)
 def test_the_reasons_say_what_a_proposal_leaves_out(home):
     home.orders({"order_id": "A-1001", "status": "awaiting payment"})
     both = home.ask("Please cancel my order and refund me", KIM, "t1")
-    assert "also ask to cancel" in str(both["reasons"]) and "was paid" in str(both["reasons"])
+    assert both["proposal"]["action"] == "cancel_order" and "was paid" in str(both["doubts"])
     assert "wrote again" in home.ask("Sorry, I meant $30", KIM, "t1")["reasons"][0]
 
 

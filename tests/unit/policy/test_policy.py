@@ -6,37 +6,12 @@ from triage.domain.money import Money
 from triage.domain.orders import Entry, facts
 from triage.domain.plans import new_step, plan_of
 from triage.models import Order
-from triage.policy.amounts import asked_for
 from triage.policy.priority import priority
 from triage.settings import Policy
 
 
 def order(name="ORD-4471", entries=(), currency="USD", **more):
     return facts(Order(name, "kim@example.com", 10000, currency, **more), entries)
-
-
-@pytest.mark.parametrize(
-    ("text", "minor", "is_unclear"),
-    [
-        ("Please refund $20", 2000, False),
-        ("refund 12,50 please", 1250, False),
-        ("I paid $100 and want $15.50 back", 1550, False),
-        ("refund half of it", 5000, False),
-        ("a 10% refund", 1000, False),
-        ("refund order 4471, bought 3 days ago", None, False),
-        ("Please refund 15", 1500, False),
-        ("a refund of 20 please, one cup was chipped", 2000, False),
-        ("refund 4471 please", None, False),
-        ("refund 2 cups", None, True),
-        ("Please refund twenty dollars", None, True),
-        ("Please refund the shipping", None, True),
-        ("refund €20", None, True),
-        ("refund $20 or $30", None, True),
-    ],
-)
-def test_the_amount_asked_for(text, minor, is_unclear):
-    amount, note = asked_for(text, order())
-    assert (amount, bool(note)) == (minor, is_unclear)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,145 @@
+"""Finds where a mail names goods, by the reader's tags and by the names on the order."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from triage.languages.plan_words import fold
+from triage.languages.sentences import Span
+from triage.policy.planning.goods import Goods, is_same
+from triage.policy.planning.mail import WORD, Mail, inside, span_of
+
+_NEAR, _SURE, _MARGIN = 0.3, 0.42, 0.08
+_WORDS_BEFORE = 4
+_MOST = 60
+
+
+@dataclass(eq=False)
+class Mention:
+    span: Span  # the noun, with the words that describe it
+    noun: Span
+    goods: list[Goods]  # all that it may mean; none if it was not understood
+    is_tagged: bool
+    is_sure: bool = True
+    is_vague: bool = False  # "two of them", "the item": it names no kind of thing
+
+
+def mentions_in(mail: Mail, goods: Sequence[Goods]) -> list[Mention]:
+    tags = [span_of(detail) for detail in mail.tagged("item")][:_MOST]
+    nouns = list(_nouns(mail, goods))[:_MOST]
+    found = []
+    for number, (noun, meant, is_telling) in enumerate(nouns):
+        tag = next((tag for tag in tags if tag[0] < noun[1] and noun[0] < tag[1]), None)
+        before = nouns[number - 1][0][1] if number else 0
+        after = nouns[number + 1][0][0] if number + 1 < len(nouns) else len(mail.text)
+        is_alone = not tag or not (before > tag[0] or after < tag[1])
+        if not is_telling and tag and is_alone and (other := _by_meaning(mail, tag, goods)).goods:
+            shared = [one for one in meant if one in other.goods]
+            found.append(Mention(tag, noun, shared or meant, True, is_sure=bool(shared)))
+        elif is_telling or (tag and is_alone):
+            span = _phrase(mail, noun, tag, (before, after))
+            found.append(Mention(span, noun, meant, bool(tag)))
+    for tag in tags:
+        for part in _listed(mail, tag):
+            if not any(one.span[0] < part[1] and part[0] < one.span[1] for one in found):
+                found.append(_by_meaning(mail, part, goods))
+    return sorted(found, key=lambda mention: mention.span)
+
+
+def _nouns(mail: Mail, goods: Sequence[Goods]) -> Iterator[tuple[Span, list[Goods], bool]]:
+    """Each run of words from one product's name, and whether it is enough to name it."""
+    elsewhere = [span_of(detail) for detail in (*mail.tagged("to"), *mail.tagged("address"))]
+    by_word: dict[str, list[Goods]] = {}
+    for one in goods:
+        pairs = zip(one.product_words, one.product_words[1:], strict=False)
+        for word in {*one.product_words, *map("".join, pairs)}:
+            by_word.setdefault(word, []).append(one)
+    runs: list[tuple[Span, list[Goods], list[str]]] = []
+    known: dict[str, list[str]] = {}
+    for match in WORD.finditer(mail.folded):
+        word = match[0]
+        if word not in known:
+            is_filler = mail.words.is_a("filler", word)
+            known[word] = [] if is_filler else [own for own in by_word if is_same(word, own)]
+        if not known[word] or inside(match.start(), *elsewhere):
+            continue
+        meant = list(dict.fromkeys(one for own in known[word] for one in by_word[own]))
+        if runs and mail.folded[runs[-1][0][1] : match.start()] in (" ", "-", "\n"):
+            (start, _), earlier, said = runs[-1]
+            if both := [one for one in earlier if one in meant]:
+                runs[-1] = (start, match.end()), both, said + known[word]
+                continue
+            runs.pop()  # "glass teapot" is no glass
+        runs.append((match.span(), meant, known[word]))
+    found = [
+        (span, meant, len(said) > 1 or any(said[0].endswith(one.noun) for one in meant))
+        for span, meant, said in runs
+    ]
+    for sku in {fold(one.line["sku"] or "") for one in goods}:
+        if len(sku) > 3 and not sku.isalpha():
+            meant = [one for one in goods if fold(one.line["sku"] or "") == sku]
+            for match in re.finditer(rf"(?<![\w-]){re.escape(sku)}(?![\w-])", mail.folded):
+                found = [one for one in found if not inside(one[0][0], match.span())]
+                if not inside(match.start(), *elsewhere):
+                    found.append((match.span(), meant, True))
+    yield from sorted(found, key=lambda one: one[0])
+
+
+def _phrase(mail: Mail, noun: Span, tag: Span | None, limits: Span) -> Span:
+    """The noun with the few words before it, its tag, and any options after it."""
+    clause = mail.clause_at(noun[0])
+    first = max(clause[0], limits[0])
+    for cue in ("and", "or", "except"):
+        first = max([first, *(match.end() for match in mail.cues(cue, (first, noun[0])))])
+    starts = [match.start() for match in WORD.finditer(mail.folded, first, noun[0])]
+    start = min([noun[0], *starts[-_WORDS_BEFORE:]])
+    end = noun[1]
+    if tag:
+        start = min(start, max(tag[0], first))
+        end = max(end, tag[1]) if tag[1] <= limits[1] else end
+    if options := re.compile(r"\s?\([^()]{1,90}\)|\sin\s(?:size\s)?\w+").match(mail.folded, end):
+        end = options.end() if options.end() <= limits[1] else end
+    return start, end
+
+
+def _listed(mail: Mail, tag: Span) -> Iterator[Span]:
+    """The parts of "the pot and the cups"."""
+    start = tag[0]
+    for joint in mail.cues("and", tag):
+        if joint.start() > start:
+            yield start, joint.start()
+        start = joint.end()
+    if start < tag[1]:
+        yield start, tag[1]
+
+
+def _by_meaning(mail: Mail, span: Span, goods: Sequence[Goods]) -> Mention:
+    """For words that are in no product's name: "the green one", "la tetera"."""
+    words, text = mail.words, mail.folded[span[0] : span[1]]
+    said = [
+        mail.text[match.start() : match.end()]
+        for match in WORD.finditer(mail.folded, *span)
+        if words.in_digits(match[0]).isalpha()
+        and not any(words.is_a(cue, match[0]) for cue in ("filler", "all", "cheaper", "dearer"))
+        and not words.options(match[0])
+    ]
+    fitting = [one for one in goods if one.fit(text, words)]
+    if not said or all(any(fold(word) in one.name_words for one in fitting) for word in said):
+        is_vague = not fitting and not words.options(text)
+        return Mention(span, span, fitting, True, is_vague=is_vague)
+    products = list(dict.fromkeys(one.product for one in goods))
+    if mail.similarity is None or not products:
+        return Mention(span, span, fitting, True, is_sure=False)
+    named = mail.orders_named(mail.whole)
+    products = list(dict.fromkeys(one.product for one in goods if one.order in named)) or products
+    nouns = [next(one.noun for one in goods if one.product == name) or name for name in products]
+    readings = [
+        mail.similarity(phrase, names)
+        for phrase in {" ".join(said), mail.text[span[0] : span[1]].strip()}
+        for names in (products, nouns)
+    ]
+    scores = sorted(zip(map(max, zip(*readings, strict=True)), products, strict=True), reverse=True)
+    best = scores[0][0]
+    near = [name for score, name in scores if score >= max(best - _MARGIN, _NEAR)]
+    meant = [one for one in goods if one.product in near]
+    return Mention(span, span, meant, True, is_sure=best >= (_SURE if scores[1:] else _NEAR))

@@ -1,0 +1,198 @@
+"""Works out a refund: by sum, by item, of the shipping, or of what is left."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from triage.domain.money import Money
+from triage.domain.orders import OrderFacts
+from triage.languages.sentences import Span
+from triage.policy.amounts import Sum, sums_in
+from triage.policy.mentions import digits_of
+from triage.policy.planning.goods import Goods, goods_of, names
+from triage.policy.planning.items import Choice
+from triage.policy.planning.mail import WORD, Mail, inside
+
+_MOST_SENTENCES = 200
+
+
+@dataclass
+class Refund:
+    amount: int | None  # None: it can't be told
+    quantities: dict[Goods, int] = field(default_factory=dict)
+    doubts: list[str] = field(default_factory=list)
+
+
+def asked_sums(mail: Mail, spans: Sequence[Span], order: OrderFacts) -> tuple[list[Sum], list[Sum]]:
+    """The sums that they ask for, and those that are only mentioned."""
+    currency, words = order["currency"], mail.words
+    asked: list[Sum] = []
+    others: list[Sum] = []
+    for sentence in mail.sentences[:_MOST_SENTENCES]:
+        tags = [detail["text"] for detail in mail.tagged("sum", sentence)]
+        tagged = [one for text in tags for one in sums_in(text, currency, words, bare=True)]
+        said = sums_in(mail.text[sentence[0] : sentence[1]], currency, words)
+        is_request = any(inside(span[0], sentence) for span in spans)
+        for one in said or [one for one in tagged if is_request]:
+            is_tagged = any((one.minor, one.share) == (tag.minor, tag.share) for tag in tagged)
+            if one.text == digits_of(order["id"]) or (one.share and not (is_request or is_tagged)):
+                continue
+            is_asked = one.role == "open" and (is_tagged or is_request)
+            (
+                asked
+                if is_asked or (is_tagged and one.role == "price" and len(said) == 1 and is_request)
+                else others
+            ).append(one)
+    return list({(one.minor, one.share): one for one in asked}.values()), others
+
+
+def wants_shipping(mail: Mail, spans: Sequence[Span]) -> bool:
+    places = [cue.start() for span in spans for cue in mail.cues("shipping", span)]
+    places += [detail["start"] for detail in mail.tagged("shipping")]
+    refused = ("unwanted", "except", "kept")
+    return any(not any(mail.follows(cue, place) for cue in refused) for place in places)
+
+
+def work_out(
+    mail: Mail, spans: Sequence[Span], order: OrderFacts, choice: Choice, *, is_whole: bool
+) -> Refund:
+    """`spans` are the words that ask for it. `choice` holds this order's goods alone."""
+    asked, others = asked_sums(mail, spans, order)
+    if asked:
+        refund = _by_sum(mail, order, choice, asked)
+    else:
+        refund = _by_goods(mail, spans, order, choice, is_whole)
+        explained = {refund.amount, order["total"], order["left"], order["total"] - order["left"]}
+        explained |= {order.get("shipping")}
+        for goods in goods_of([order]):
+            explained |= {goods.cost(1), goods.line["paid"]}
+        refund.doubts += [
+            f"They also name {one.text}: check what it stands for."
+            for one in others[:3]
+            if one.minor is None or one.minor not in explained
+        ]
+    if refund.amount and refund.amount > order["left"]:
+        money = Money(refund.amount, order["currency"])
+        refund.doubts.append(f"The customer asks for {money}, more than is left.")
+        refund.amount = order["left"]
+    if mail.reported("billing_dispute") and (not asked or refund.amount == order["total"]):
+        refund.doubts.append("They dispute a charge: check it with the payment provider first.")
+    if any(
+        not mail.follows("unwanted", cue.start(), 3) and "card" not in cue[0]
+        for span in spans
+        for cue in mail.cues("voucher", span)
+    ):
+        refund.doubts.append("They mention a voucher or credit: check that they want money.")
+    return refund
+
+
+def _cost(quantities: dict[Goods, int]) -> int | None:
+    costs = [goods.cost(quantity) for goods, quantity in quantities.items()]
+    return sum(filter(None, costs)) if costs and None not in costs else None
+
+
+def _by_sum(mail: Mail, order: OrderFacts, choice: Choice, asked: list[Sum]) -> Refund:
+    currency, cost = order["currency"], _cost(choice.quantities)
+    if foreign := [one for one in asked if one.is_foreign]:
+        doubt = f"They ask for {foreign[0].text}, but {order['id']} was paid in {currency}."
+        return Refund(cost, choice.quantities, [doubt])
+    base = cost if cost and len(order.get("lines", [])) > 1 else order["total"]
+    amounts = [int(base * one.share) if one.share else one.minor or 0 for one in asked]
+    amount, shipping = max(amounts), order.get("shipping") or 0
+    if len(amounts) > 1 and cost and sum(amounts) in (cost, cost + shipping):
+        amount = sum(amounts)
+    elif not all(amounts) or (len(amounts) > 1 and amount * 2 != sum(amounts)):
+        said = ", ".join(one.text for one in asked[:4])
+        return Refund(None, doubts=[f"It is not clear which sum they ask for: {said}."])
+    if any(one.share for one in asked):
+        is_clear = not choice.unknown or len(order.get("lines", [])) < 2
+        return Refund(amount, doubts=choice.doubts + ([] if is_clear else choice.unknown))
+    if cost is None or amount == shipping:
+        return Refund(amount)
+    if amount in (cost, cost + shipping):
+        return Refund(amount, choice.quantities)
+    if wants_shipping(mail, [mail.whole]) and amount - cost == 0:
+        return Refund(amount, choice.quantities)
+    if len(choice.quantities) == 1 and choice.count_doubts:
+        (goods,) = choice.quantities
+        for quantity in range(1, min(goods.available, 100) + 1):
+            if goods.cost(quantity) == amount:
+                return Refund(amount, {goods: quantity})
+    is_priced = all(goods.line["paid"] is not None for goods in choice.quantities)
+    is_part = mail.has("part", mail.whole) or mail.has("kept", mail.whole)
+    if amount < cost and (is_part or not is_priced or mail.reported("billing_dispute")):
+        return Refund(amount)
+    doubt = (
+        f"They name {Money(amount, currency)}, "
+        f"but {names(list(choice.quantities))} cost {Money(cost, currency)}."
+    )
+    return Refund(amount, doubts=[doubt])
+
+
+def _by_goods(
+    mail: Mail, spans: Sequence[Span], order: OrderFacts, choice: Choice, is_whole: bool
+) -> Refund:
+    lines = goods_of([order])
+    if mail.tagged("sum") or any(_asks_part(mail, span) for span in spans):
+        return Refund(
+            None, doubts=["They ask for a part of the money, and it is not clear how much."]
+        )
+    is_full = any(mail.has("full", span) or mail.tagged("whole", span) for span in spans)
+    shipping: int | None = 0
+    if wants_shipping(mail, spans) and not is_whole:
+        shipping = order.get("shipping") or None
+        is_named = any(inside(place, *spans) for place in choice.places.values())
+        is_added = is_full or is_named or any(mail.has("including", span) for span in spans)
+        if not is_added or (shipping is None and choice.quantities and len(lines) > 1):
+            if shipping is None:
+                return Refund(None, doubts=[f"No shipping charge is on record for {order['id']}."])
+            is_return = any(mail.has("return", span) for span in spans)
+            return Refund(shipping, doubts=["They may mean the return postage."] * is_return)
+    if is_whole or not (choice.quantities or choice.unknown):
+        return Refund(
+            order["left"], doubts=[] if is_whole else _unnamed(mail, spans, order, is_full)
+        )
+    if not choice.quantities:  # the goods may be all that there is, but that is not known
+        return Refund(order["left"] if len(lines) < 2 else None, doubts=choice.unknown)
+    doubts = choice.doubts + choice.count_doubts + choice.unknown
+    is_all = len(choice.quantities) == len(lines) and all(
+        quantity == goods.available for goods, quantity in choice.quantities.items()
+    )
+    cost = _cost(choice.quantities)
+    if is_all and (is_full or cost is None or mail.reported("damaged_or_missing", "not_received")):
+        return Refund(order["left"], choice.quantities, doubts)
+    if cost is None:
+        return Refund(None, doubts=[f"No price is on record for {names(list(choice.quantities))}."])
+    if is_full and not any(inside(place, *spans) for place in choice.places.values()):
+        doubts.append("They ask for a full refund, which may mean the whole order.")
+    amount = cost + (shipping or 0)
+    return Refund(min(amount, order["left"]) if is_all else amount, choice.quantities, doubts)
+
+
+def _asks_part(mail: Mail, span: Span) -> bool:
+    return any(
+        not any(mail.follows(other, cue.start()) for other in ("unwanted", "including"))
+        for cue in mail.cues("part", span)
+        if cue[0] not in ("the rest", "remaining", "remainder")  # that is what is left
+    )
+
+
+def _unnamed(mail: Mail, spans: Sequence[Span], order: OrderFacts, is_full: bool) -> list[str]:
+    """Signs that a refund with no goods found is not for the whole order after all."""
+    units = sum(line["quantity"] for line in order.get("lines", []))
+    if is_full or units == 1:
+        return []
+    doubt = ["They may mean only a part of the order: no item could be told."]
+    if units and mail.reported("damaged_or_missing", "faulty"):
+        return doubt
+    for span in spans:
+        for cue in mail.cues("for_goods", span):
+            following = list(WORD.finditer(mail.folded, cue.end(), span[1]))[:2]
+            near = cue.start(), following[-1].end() if following else cue.end()
+            if not any(mail.has(other, near) for other in ("order", "full", "everything")):
+                return doubt if units or mail.has("only", span) or "one" in cue[0] else []
+        if any(
+            mail.words.in_digits(word).isdecimal() and len(word) < 3
+            for word in WORD.findall(mail.folded, *span)
+        ) and not mail.has("units", span):
+            return doubt
+    return []

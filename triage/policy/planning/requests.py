@@ -1,0 +1,159 @@
+"""Turns the reader's asks into requests: an action each, with the words that belong to it."""
+
+from dataclasses import dataclass, field
+from itertools import groupby, pairwise
+
+from triage.domain.understanding import Ask
+from triage.languages.sentences import Span
+from triage.policy.planning.mail import PLAIN, Mail, inside
+
+_SURE = 0.6
+_WORTH_A_DOUBT = 0.35
+_MOST = 30
+_ACTIONS: dict[tuple[str, str | None], str] = {
+    ("refund_request", None): "refund",
+    ("return_or_exchange", "return"): "return",
+    ("return_or_exchange", "exchange"): "exchange",
+    ("cancel_order", None): "cancel_order",
+    ("cancel_subscription", None): "cancel_subscription",
+    ("change_order", "address"): "change_address",
+    ("change_order", "items"): "change_items",
+    ("damaged_or_missing", "replace"): "replace",
+}
+ON_ORDERS = {intent for intent, _ in _ACTIONS} - {"cancel_subscription"}
+CUES = {
+    "refund": "refund", "return": "return", "exchange": "swap", "change_items": "swap",
+    "replace": "replace", "cancel_order": "cancel", "cancel_subscription": "cancel",
+    "change_address": "address",
+}  # fmt: skip
+
+
+@dataclass(eq=False)
+class Request:
+    action: str
+    intent: str
+    sentence: Span
+    span: Span  # its share of a sentence that asks for several things
+    confidence: float
+    doubts: list[str] = field(default_factory=list)
+
+
+def requests_in(mail: Mail) -> tuple[list[Request], list[str]]:
+    """What is plainly asked and not taken back, and doubts about the rest."""
+    found = [
+        Request(
+            action,
+            ask["intent"],
+            (ask["start"], ask["end"]),
+            (ask["start"], ask["end"]),
+            ask["confidence"],
+        )
+        for ask in mail.asks
+        if (action := _action(ask, mail))
+    ]
+    found = [request for request in found if not _is_refused(request, mail)]
+    plain = [request for request in found if request.confidence >= PLAIN]
+    if not plain:  # a faint ask that has the word for it still gets a step, with a doubt
+        worded = [one for one in found if mail.has(CUES[one.action], one.span)]
+        plain = [one for one in worded if one.confidence >= _WORTH_A_DOUBT]
+    # A subject is a heading, or is left over from earlier mail.
+    plain = [request for request in plain if request.span[0] >= mail.body_from] or plain
+    plain, doubts = _after_withdrawals(plain, mail)
+    actions = {CUES[request.action] for request in plain}
+    for request in found:
+        is_new = CUES[request.action] not in actions and request.action != "refund"
+        if is_new and _WORTH_A_DOUBT <= request.confidence < PLAIN:
+            doubts.append(f"This may ask for something more: {mail.quote(request.span)}")
+    doubts += [
+        f"No step covers this change: {mail.quote(span)}"
+        for span in mail.reported("change_order", "other", None)
+        if span[0] >= mail.body_from and not any(one.sentence == span for one in plain)
+    ]
+    if len(plain) > _MOST:
+        return [], ["The message asks for too many things to plan."]
+    shared = [
+        request
+        for _, group in groupby(plain, lambda request: request.sentence)
+        for request in _share_sentence(list(group), mail)
+    ]
+    for request in shared:
+        if max(one.confidence for one in shared if one.action == request.action) < _SURE:
+            request.doubts.append(f"It is not certain what this asks: {mail.quote(request.span)}")
+    return shared, doubts
+
+
+def _action(ask: Ask, mail: Mail) -> str | None:
+    intent, span = ask["intent"], (ask["start"], ask["end"])
+    if action := _ACTIONS.get((intent, ask["kind"])):
+        return action
+    if ask["kind"] is not None:
+        return None
+    if intent == "return_or_exchange":
+        if mail.has("swap", span) or mail.tagged("to", span):
+            return "exchange"
+        return "return" if mail.has("return", span) else None
+    if intent == "change_order":
+        if mail.has("address", span) or mail.tagged("address", span):
+            return "change_address"
+        return "change_items" if mail.tagged("to", span) else None
+    return None
+
+
+def _is_refused(request: Request, mail: Mail) -> bool:
+    """As in "I don't want a refund"."""
+    cues = mail.cues(CUES[request.action], request.span)
+    return bool(cues) and all(
+        mail.follows("unwanted", cue.start(), 1) and not mail.follows("if", cue.start(), 5)
+        for cue in cues
+    )
+
+
+def withdrawals(mail: Mail) -> list[Span]:
+    said = [mail.sentence_at(cue.start()) for cue in mail.cues("withdrawal", mail.whole)]
+    return sorted({*mail.reported("unknown", "withdrawal"), *said})
+
+
+def _after_withdrawals(requests: list[Request], mail: Mail) -> tuple[list[Request], list[str]]:
+    if not (taken_back := withdrawals(mail)):
+        return requests, []
+    last = taken_back[-1]
+    standing = [
+        request
+        for request in requests
+        if request.span[0] >= last[1] or (request.sentence == last and mail.has("instead", last))
+    ]
+    return standing, [f"They take back a request: {mail.quote(last)}"]
+
+
+def _share_sentence(requests: list[Request], mail: Mail) -> list[Request]:
+    """Gives each request of one sentence the words from its own verb to the next one's."""
+    by_cue: dict[str, Request] = {}
+    for request in sorted(requests, key=lambda request: request.confidence):
+        by_cue[CUES[request.action]] = request  # of two readings of one verb, the likelier
+    start, end = sentence = requests[0].sentence
+    places = {
+        cue: next((m.start() for m in mail.cues(cue, sentence)), None) for cue in by_cue
+    }  # fmt: skip
+    if len(by_cue) == 1:
+        return list(by_cue.values())
+    # "Send a new one" and "swap it" are often both read into one wish.
+    if {"swap", "replace"} <= set(by_cue) and None in (places["swap"], places["replace"]):
+        wants_other = places["swap"] is not None or bool(mail.tagged("to", sentence))
+        del by_cue["replace" if wants_other else "swap"]
+    if {"swap", "return"} <= set(by_cue) and places["return"] is None:
+        del by_cue["return"]
+    placed = sorted((place, cue) for cue in by_cue if (place := places[cue]) is not None)
+    if len(placed) == len(by_cue):
+        cuts = [_cut(mail, a[0], b[0]) for a, b in pairwise(placed)]
+        for (_, cue), first, last in zip(placed, [start, *cuts], [*cuts, end], strict=True):
+            by_cue[cue].span = first, last
+    return sorted(by_cue.values(), key=lambda request: request.span)
+
+
+def _cut(mail: Mail, verb: int, next_verb: int) -> int:
+    """Where one request ends: at the last "and" or comma before the next one's verb."""
+    joints = [match.start() for match in mail.cues("and", (verb, next_verb))]
+    joints += [
+        place for place in [mail.clause_at(next_verb)[0]] if inside(place, (verb, next_verb))
+    ]
+    return max(joints, default=next_verb)

@@ -1,0 +1,222 @@
+"""Makes the steps for each wish, as far as the order allows them."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from triage.domain.money import Money
+from triage.domain.orders import OrderFacts, overlap_note
+from triage.domain.plans import Plan, Step, StepLine, new_step
+from triage.policy.planning import refunds
+from triage.policy.planning.addresses import new_address
+from triage.policy.planning.goods import Goods, goods_of, names
+from triage.policy.planning.mail import Mail, has_left, inside
+from triage.policy.planning.requests import CUES
+from triage.policy.planning.wishes import Wish
+from triage.policy.progress import CANCELLED, UNPAID
+from triage.settings import Policy
+from triage.text import one_line
+
+
+def steps_for(mail: Mail, wishes: Sequence[Wish], policy: Policy) -> Plan:
+    plan: Plan = {"steps": [], "doubts": []}
+    wishes, plan["doubts"] = _without_overlaps(mail, list(wishes))
+    for wish in wishes:
+        asks_refund = any(w.action == "refund" and w.order is wish.order for w in wishes)
+        if wish.action == "cancel_order":
+            made = _cancel(mail, wish, policy.refund_on_cancel and not asks_refund)
+        elif wish.action == "change_address":
+            made = _redirect(mail, wish)
+        elif wish.action == "refund":
+            made = _refund(mail, wish)
+        else:
+            made = _move_goods(mail, wish, policy)
+        plan["steps"] += made["steps"]
+        plan["doubts"] += made["doubts"]
+    # Money goes back only once the order has been stopped.
+    plan["steps"].sort(key=lambda step: step["action"] == "refund")
+    return plan
+
+
+def _without_overlaps(mail: Mail, wishes: list[Wish]) -> tuple[list[Wish], list[str]]:
+    """Goods can have only one fate. A refund beside a return, say, is just that return."""
+    doubts = []
+    for wish in list(wishes):
+        for other in wishes:
+            if wish not in wishes or other is wish or other.order is not wish.order:
+                continue
+            own, theirs = set(wish.choice.quantities), set(other.choice.quantities)
+            pair = wish.action, CUES[other.action]
+            if pair == ("refund", "cancel") and other.is_whole:
+                wish.is_whole = not refunds.asked_sums(mail, wish.spans, wish.order)[0]
+            elif "address" in (CUES[wish.action], pair[1]) or (own and theirs and not own & theirs):
+                continue
+            elif pair == ("refund", "return") and refunds.wants_shipping(mail, wish.spans):
+                wishes.remove(wish)
+                doubts.append("They also ask for the shipping back: add it to the refund.")
+            elif pair in (("refund", "return"), ("refund", "cancel")) or (
+                pair in (("return", "swap"), ("return", "replace"))
+                and not _is_choice(mail, wish, other)
+            ):
+                for goods in theirs:
+                    wish.choice.quantities.pop(goods, None)
+                if not wish.choice.quantities or wish.is_whole:
+                    wishes.remove(wish)
+            elif (
+                wish.spans[0] >= other.spans[0]
+                and (CUES[other.action], CUES[wish.action])
+                not in (
+                    ("refund", "return"),
+                    ("refund", "cancel"),
+                    ("return", "swap"),
+                    ("return", "replace"),
+                )
+            ) or (_is_choice(mail, wish, other) and wish.spans[0] > other.spans[0]):
+                is_correction = mail.has("instead", wish.spans[0]) and not _is_choice(
+                    mail, wish, other
+                )
+                dropped, chosen = (other, wish) if is_correction else (wish, other)
+                wishes.remove(dropped)
+                doubts.append(
+                    f"They speak of both {_said(chosen)} and {_said(dropped)} for the same goods."
+                )
+                break
+    return wishes, doubts
+
+
+def _said(wish: Wish) -> str:
+    return f'"{wish.action.replace("_", " ")}"'
+
+
+def _is_choice(mail: Mail, *wishes: Wish) -> bool:
+    sentences = [mail.sentence_at(span[0]) for wish in wishes for span in wish.spans]
+    return any(mail.has(cue, span) for cue in ("either", "or", "if") for span in sentences)
+
+
+def _nothing(*doubts: str) -> Plan:
+    return {"steps": [], "doubts": list(doubts)}
+
+
+def step_lines(quantities: dict[Goods, int]) -> list[StepLine]:
+    return [
+        {"sku": goods.line["sku"], "name": goods.line["name"], "quantity": quantity}
+        for goods, quantity in quantities.items()
+    ]
+
+
+def why_closed(order: OrderFacts) -> str | None:
+    if order["status"] in CANCELLED:
+        return f"{order['id']} is already {order['status']}."
+    if order["cancelled_here"]:
+        return f"The cancellation of {order['id']} was already approved."
+    return None
+
+
+def _gone(order: OrderFacts) -> list[str]:
+    state = (
+        "shipped" if order["status"] in (None, "paid", "partially refunded") else order["status"]
+    )
+    return [f"{order['id']} is already {state}."] if has_left(order) else []
+
+
+def _cancel(mail: Mail, wish: Wish, with_refund: bool) -> Plan:
+    order, choice = wish.order, wish.choice
+    if closed := why_closed(order):
+        return _nothing(closed)
+    lines = goods_of([order])
+    units = sum(goods.available for goods in lines)
+    is_counted = sum(choice.quantities.values()) >= units or (
+        len(lines) == 1 and choice.count_doubts
+    )
+    if not wish.is_whole and lines and not is_counted:
+        made = _refund(mail, wish) if choice.quantities else _nothing(*choice.unknown)
+        made["doubts"].append(f"They cancel only a part of {order['id']}: take it off by hand.")
+        return made
+    steps = [new_step("cancel_order", order["id"])]
+    if with_refund and order["left"] and order["status"] not in UNPAID:
+        steps.append(new_step("refund", order["id"], Money(order["left"], order["currency"])))
+    return {"steps": steps, "doubts": _gone(order) + ([] if wish.is_whole else choice.doubts)}
+
+
+def _redirect(mail: Mail, wish: Wish) -> Plan:
+    if closed := why_closed(wish.order):
+        return _nothing(closed)
+    address, doubts = new_address(mail, (wish.spans[0][0], max(wish.spans)[1]), wish.order)
+    steps = [new_step("change_address", wish.order["id"], args={"address": address})]
+    return {"steps": steps if address else [], "doubts": _gone(wish.order) + doubts}
+
+
+def _refund(mail: Mail, wish: Wish) -> Plan:
+    order = wish.order
+    if not order["left"]:
+        return _nothing(f"Nothing is left to refund on {order['id']}.")
+    refund = refunds.work_out(mail, wish.spans, order, wish.choice, is_whole=wish.is_whole)
+    doubts = refund.doubts + ([overlap_note(order)] if order["unclear"] else [])
+    if order["status"] in CANCELLED | UNPAID:
+        doubts.append(f"{order['id']} is {order['status']}: check that it was paid.")
+    if spent := [goods for goods in refund.quantities if not goods.available]:
+        return _nothing(f"{names(spent)} has already been refunded.")
+    if not refund.amount:
+        return _nothing(*doubts)
+    money = Money(refund.amount, order["currency"])
+    step = new_step("refund", order["id"], money, step_lines(refund.quantities))
+    return {"steps": [step], "doubts": doubts}
+
+
+def _move_goods(mail: Mail, wish: Wish, policy: Policy) -> Plan:
+    """A return, an exchange, a change of items or a replacement."""
+    order, choice = wish.order, wish.choice
+    if closed := why_closed(order):
+        return _nothing(closed)
+    doubts = choice.doubts + choice.count_doubts + choice.unknown
+    if not choice.quantities and order.get("lines"):
+        return _nothing(*doubts or [f"It is not clear which items of {order['id']} are meant."])
+    if not choice.quantities:
+        doubts = [f"The shop's data lists no items for {order['id']}."]
+    by_action: dict[str, dict[Goods, int]] = {} if choice.quantities else {wish.action: {}}
+    for goods, quantity in choice.quantities.items():
+        action = wish.action
+        if CUES[action] == "swap" and goods.is_shipped is not None:
+            action = "exchange" if goods.is_shipped else "change_items"
+            if goods.is_shipped and any(mail.has("not_shipped", span) for span in wish.spans):
+                doubts.append(f"{names([goods])} has already been shipped.")
+        elif goods.is_shipped is False:
+            doubts.append(f"{names([goods])} has not been shipped yet.")
+        if not goods.available:
+            doubts.append(f"{names([goods])} has already been refunded.")
+        by_action.setdefault(action, {})[goods] = quantity
+    steps: list[Step] = []
+    for action, quantities in by_action.items():
+        wanted = _wanted(mail, wish) if CUES[action] == "swap" else None
+        if CUES[action] == "swap" and not wanted:
+            doubts.append("It is not clear what they want in exchange.")
+        if action in ("return", "exchange"):
+            doubts += past_window(order, mail.at, policy)
+        args = {"to": wanted} if wanted else {}
+        steps.append(new_step(action, order["id"], lines=step_lines(quantities), args=args))
+    return {"steps": steps, "doubts": doubts}
+
+
+def _wanted(mail: Mail, wish: Wish) -> str | None:
+    """What they want in exchange, in their own words."""
+    starts = sorted([*wish.choice.places.values(), *(span[0] for span in wish.spans)])
+    own = [mail.sentence_at(place) for place in starts]
+    tags = mail.tagged("to")
+    near = [one for one in tags if inside(one["start"], *own)]
+    near = near or [one for one in tags if one["start"] > starts[0]][:1] or tags[-1:]
+    for span in wish.spans:
+        after = max([span[0], *(p for p in wish.choice.places.values() if inside(p, span))][:2])
+        into = mail.cues("into", (after, span[1])) if after > span[0] or not near else []
+        # One tag is the whole wish. Several may be its pieces, so the words between are kept.
+        if into and len(near) != 1:
+            return one_line(mail.text[into[0].end() : span[1]].strip(" .?!"), 200) or None
+    return one_line("; ".join(dict.fromkeys(one["text"] for one in near)), 200) or None
+
+
+def past_window(order: OrderFacts, at: str, policy: Policy) -> Iterator[str]:
+    if order["placed_at"]:
+        days = (datetime.fromisoformat(at) - datetime.fromisoformat(order["placed_at"])).days
+        if days > policy.refund_window_days:
+            yield (
+                f"The {policy.refund_window_days}-day refund window has passed: "
+                f"{order['id']} was placed {days} days before the message."
+            )
