@@ -152,7 +152,37 @@ def test_options_that_the_model_refuses_are_dropped():
     refusal = Reply(400, {"error": {"message": "Unsupported parameter", "param": "max_tokens"}})
     with FakeLlm(refusal, GOOD) as server:
         assert model(server).word("How much?", SOURCES).text == GOOD
-    assert server.requests[1].json.keys() == {"model", "messages"}
+    assert server.requests[1].json.keys() == {"model", "messages", "temperature"}
+
+
+def test_an_option_that_is_named_only_in_the_errors_wording_is_dropped():
+    error = {"message": "`temperature` is deprecated for this model.", "param": None}
+    with FakeLlm(Reply(400, {"error": error}), GOOD) as server:
+        assert model(server).word("How much?", SOURCES).text == GOOD
+    assert server.requests[1].json.keys() == {"model", "messages", "max_tokens"}
+
+
+@pytest.mark.parametrize("thoughts", [None, "", "<think>The customer asks"])
+def test_a_thinking_model_is_given_room_to_finish(thoughts):
+    with FakeLlm(completion(thoughts, "length"), GOOD, GOOD) as server:
+        writer = model(server)
+        assert writer.word("How much?", SOURCES) == Wording(GOOD, 2 * TOKENS)
+        writer.word("How much?", SOURCES)
+    assert [request.json["max_tokens"] for request in server.requests] == [500, 8000, 8000]
+
+
+def test_check_fails_a_model_that_only_thinks():
+    with FakeLlm() as server:
+        server.default = completion(None, "length")
+        with pytest.raises(ServiceError, match="no text"):
+            model(server).check()
+
+
+def test_the_draft_is_asked_for_in_the_customers_language():
+    fact = "Der Expressversand kostet 14,95 € und dauert zwei Werktage."
+    with FakeLlm(f"Guten Tag Frau Roth,\n\n{fact}\n\nMit freundlichen Grüßen\n[Name]") as server:
+        assert model(server).word("Was kostet Express?", [fact], "de").text == fact
+    assert "Write in German" in server.requests[0].json["messages"][0]["content"]
 
 
 def test_without_sources_nothing_is_asked():

@@ -51,5 +51,5 @@ class Library(Protocol):
 class Writer(Protocol):
     """A language model. It never raises: a failure is a Wording with no text."""
 
-    def word(self, message: str, sources: Sequence[str]) -> Wording:
+    def word(self, message: str, sources: Sequence[str], language: str = "en") -> Wording:
         """The body of a reply, without greeting or signature, that says only what sources say."""
