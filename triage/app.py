@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,11 +17,11 @@ from triage.settings.file import load_settings
 from triage.store.database import Database
 from triage.store.order_lookup import OrderLookup
 from triage.store.store import Store
-from triage.text import digest
 
 if TYPE_CHECKING:
     from triage.graph.runner import Runner
     from triage.graph.state import Tools
+    from triage.knowledge.encoders import Models
     from triage.knowledge.library import Library
     from triage.replies.wording import Replies
     from triage.understand.built_in import BuiltIn
@@ -154,22 +154,31 @@ class App:
                 self._prefetcher = None
 
     @cached_property
+    def article_models(self) -> "Models":
+        from triage.knowledge.encoders import Models
+        from triage.understand.article_models import load_multilingual, load_reranker
+        from triage.understand.cache import kept
+
+        if self.encoder is None:
+            return Models(kept=kept)
+        multilingual, reranker = (
+            cache(partial(load, self.hub)) for load in (load_multilingual, load_reranker)
+        )
+        return Models(self.encoder, multilingual, reranker, kept)
+
+    @cached_property
     def library(self) -> "Library | None":
         index = self.store.shop.library()
         if index is None and not self.demo:
             return None
-        from triage.knowledge.index import load_library
-
-        return load_library(index or self._demo_index(), self.encoder, self.settings.articles)
-
-    def _demo_index(self) -> bytes:
         from triage.knowledge.articles import read_articles
-        from triage.knowledge.index import FORMAT, build_index
-        from triage.understand.cache import kept
+        from triage.knowledge.index import cached_index, open_index
+        from triage.knowledge.library import Library
 
-        passages, encoder = read_articles(demo.ARTICLES)[0], self.encoder
-        key = digest(FORMAT, encoder and encoder.name, [vars(passage) for passage in passages])
-        return kept(f"articles/demo-{key[:8]}.npz", lambda: build_index(passages, encoder))
+        models = self.article_models
+        if index is None and self.demo:
+            index = cached_index(read_articles(demo.ARTICLES)[0], models)
+        return Library(open_index(index, models), models, self.settings.articles)
 
     @cached_property
     def writer(self) -> Writer | None:
@@ -177,7 +186,7 @@ class App:
             return None
         from triage.connectors.llm import LanguageModel
 
-        return LanguageModel(self.settings.llm)
+        return LanguageModel(self.settings.llm, lambda: self.article_models.multilingual())
 
     @cached_property
     def replies(self) -> "Replies":
@@ -199,6 +208,7 @@ class App:
             body=lambda ticket, parts: self.replies.body(ticket, parts),
             writer=self.writer,
             similarity=lambda *given: self.meanings.similarity(*given),
+            articles=self.settings.articles,
         )
 
     @cached_property

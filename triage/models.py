@@ -143,6 +143,13 @@ class Passage:
     title: str
     heading: str
     text: str
+    language: str = ""  # ISO 639-1, once it is indexed
+    url: str | None = None
+
+    @property
+    def is_remembered(self) -> bool:
+        """A reviewer's answer. It has no title, and its heading is the question."""
+        return not self.title
 
 
 @dataclass(frozen=True)

@@ -118,7 +118,7 @@ def _print_answers(search: dict[str, Any] | None, llm: dict[str, Any] | None) ->
     if search:
         say(f"\nArticle search, on {counted(search['questions'], 'question')}")
         grid = table("Search", "First", "In top 3", right=["First", "In top 3"])
-        for method in ("keyword", "vector", "combined"):
+        for method in ("keyword", "vector", "combined", "reranked"):
             if found := search[method]:
                 grid.add_row(method, f"{found['top1']:.1%}", f"{found['top3']:.1%}")
         console().print(grid)

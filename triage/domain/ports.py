@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol
 
-from triage.domain.understanding import Understanding
+from triage.domain.questions import Question
+from triage.domain.understanding import Ask, Understanding
 from triage.models import Customer, Order, Passage, Wording
 
 if TYPE_CHECKING:
@@ -32,20 +33,25 @@ class Reader(Protocol):
     def read(self, text: str, subject: str = "") -> Understanding: ...
 
 
+class Reranker(Protocol):
+    def relevance(self, question: str, passage: str) -> float:
+        """A logit."""
+
+
 class Library(Protocol):
     """The help articles."""
 
-    def split(self, text: str) -> list[str]:
-        """The separate questions in a piece of a message: at least one."""
+    def split(self, asks: Sequence[Ask], subject: str, text: str, language: str) -> list[Question]:
+        """The separate general questions of a message, each with its context."""
 
-    def search(self, query: str) -> list[Passage]:
+    def search(self, question: Question | str) -> list[Passage]:
         """The few likeliest passages, best first."""
 
-    def check(self, question: str, passages: Sequence[Passage]) -> Passage | None:
-        """The passage that really answers the question, if any does."""
+    def check(self, question: Question, passages: Sequence[Passage]) -> Passage | None:
+        """The passage that really answers, if any does, cut to the sentences that do."""
 
-    def refine(self, question: str) -> str:
-        """Another query, for the one further search."""
+    def refine(self, question: Question) -> Question | None:
+        """Another way to ask, for the one further search."""
 
 
 class Writer(Protocol):

@@ -1,17 +1,17 @@
 """The subgraph that answers questions from the help articles."""
 
 import operator
-from dataclasses import asdict
 from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Send
 
+from triage.domain.questions import Question
 from triage.domain.understanding import Understanding
 from triage.graph.state import Tools
 from triage.models import Passage
-from triage.policy.case import Answers
+from triage.policy.case import Answers, Case, Excerpt, language_of
 
 _MOST_QUESTIONS = 20  # the rest count as unanswered
 
@@ -19,6 +19,7 @@ Update = dict[str, Any]
 
 
 class Questions(TypedDict):
+    case: Case
     understanding: Understanding
 
 
@@ -28,7 +29,7 @@ class Answered(TypedDict):
 
 class Lookup(TypedDict):
     question: str
-    query: str
+    query: Question
 
 
 class Answering(Questions):
@@ -47,14 +48,15 @@ class _Nodes:
         self._tools = tools
 
     def split(self, state: Answering) -> Update:
-        library = self._tools.library()
-        asks = state["understanding"]["asks"]
-        texts = [ask["text"] for ask in asks if ask["intent"] == "general_question"]
+        library, case, understanding = self._tools.library(), state["case"], state["understanding"]
+        asks = understanding["asks"]
         if library is None:
+            texts = [ask["text"] for ask in asks if ask["intent"] == "general_question"]
             return {"questions": texts, "lookups": []}
-        questions = list(dict.fromkeys(part for text in texts for part in library.split(text)))
-        lookups = [{"question": text, "query": text} for text in questions[:_MOST_QUESTIONS]]
-        return {"questions": questions, "lookups": lookups}
+        text, language = "\n\n".join(case["texts"]), language_of(case, understanding)
+        questions = library.split(asks, case["subject"], text, language)
+        lookups = [{"question": one.text, "query": one} for one in questions[:_MOST_QUESTIONS]]
+        return {"questions": [one.text for one in questions], "lookups": lookups}
 
     def fan_out(self, state: Answering) -> list[Send] | Literal["compose"]:
         return [Send("search", lookup) for lookup in state["lookups"]] or "compose"
@@ -64,9 +66,12 @@ class _Nodes:
         return {"found": {state["question"]: library.search(state["query"]) if library else []}}
 
     def check(self, state: Answering) -> Update:
-        library = self._tools.library()
-        asked = [lookup["question"] for lookup in state["lookups"]]
-        checked = {text: library and library.check(text, state["found"][text]) for text in asked}
+        library, found = self._tools.library(), state["found"]
+        checked = {
+            lookup["question"]: library.check(lookup["query"], found[lookup["question"]])
+            for lookup in state["lookups"]
+            if library
+        }
         return {"chosen": {text: passage for text, passage in checked.items() if passage}}
 
     def after_check(self, state: Answering) -> Literal["refine", "compose"]:
@@ -75,27 +80,52 @@ class _Nodes:
 
     def refine(self, state: Answering) -> Update:
         library = self._tools.library()
-        still_open = [text for text in state["found"] if text not in state["chosen"]]
         lookups = [
-            {"question": text, "query": library.refine(text)} for text in still_open if library
+            {"question": lookup["question"], "query": query}
+            for lookup in state["lookups"]
+            if library
+            and lookup["question"] not in state["chosen"]
+            and (query := library.refine(lookup["query"]))
         ]
         return {"lookups": lookups, "refined": True}
 
     def compose(self, state: Answering) -> Update:
-        chosen, questions = state["chosen"], state["questions"]
-        passages = list(dict.fromkeys(chosen[text] for text in questions if text in chosen))
+        tools, chosen, questions = self._tools, state["chosen"], state["questions"]
+        language = language_of(state["case"], state["understanding"])
+        sources = _excerpts([chosen[text] for text in questions if text in chosen])
         unanswered = [text for text in questions if text not in chosen]
         wording = None
-        if self._tools.writer and not unanswered:
-            wording = self._tools.writer.word("\n".join(questions), [p.text for p in passages])
-        return {
-            "answers": {
-                "sources": [asdict(passage) for passage in passages],
-                "unanswered": unanswered,
-                "worded": wording.text if wording else None,
-                "tokens": wording.tokens if wording else 0,
-            }
+        if tools.writer and not unanswered:
+            texts = [source["text"] for source in sources]
+            wording = tools.writer.word("\n".join(questions), texts, language)
+        answers: Answers = {
+            "sources": sources,
+            "unanswered": unanswered,
+            "worded": wording.text if wording else None,
+            "tokens": wording.tokens if wording else 0,
         }
+        is_foreign = any(source["language"] != language for source in sources)
+        if is_foreign and not answers["worded"] and tools.articles.other_language == "hold":
+            answers["holds"] = ["The help centre has the answer only in another language."]
+        return {"answers": answers}
+
+
+def _excerpts(passages: list[Passage]) -> list[Excerpt]:
+    """Two questions may be answered by the same sentences, which are said once."""
+    texts = [passage.text for passage in passages]
+    return [
+        Excerpt(
+            article=passage.article,
+            title=passage.title,
+            heading=passage.heading,
+            text=passage.text,
+            language=passage.language,
+            url=passage.url,
+        )
+        for number, passage in enumerate(passages)
+        if passage.text not in texts[:number]
+        and not any(passage.text in other and passage.text != other for other in texts)
+    ]
 
 
 def answering_graph(tools: Tools) -> CompiledStateGraph[Answering, None, Questions, Answered]:
@@ -110,6 +140,6 @@ def answering_graph(tools: Tools) -> CompiledStateGraph[Answering, None, Questio
     graph.add_conditional_edges("split", nodes.fan_out, ["search", "compose"])
     graph.add_edge("search", "check")
     graph.add_conditional_edges("check", nodes.after_check)
-    graph.add_conditional_edges("refine", nodes.fan_out, ["search"])
+    graph.add_conditional_edges("refine", nodes.fan_out, ["search", "compose"])
     graph.add_edge("compose", END)
     return graph.compile(checkpointer=False)

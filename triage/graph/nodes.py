@@ -123,7 +123,7 @@ class Nodes:
             sources.append(tools.body(addressee, [{"kind": "order_status", "order": order}]))
         if not tools.writer or not any(sources):
             return {}
-        wording = tools.writer.word(text, list(filter(None, sources)))
+        wording = tools.writer.word(text, list(filter(None, sources)), addressee.language)
         return {"suggestion": {"text": wording.text, "tokens": wording.tokens}}
 
     def human_review(self, state: State) -> Update:

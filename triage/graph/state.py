@@ -1,7 +1,7 @@
 """The graph's state and its tools. Keys are part of the stored format."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NotRequired, TypedDict
 
 from triage.domain.orders import OrderFacts
@@ -11,7 +11,7 @@ from triage.domain.tickets import Priority, Ticket
 from triage.domain.understanding import Understanding
 from triage.models import Customer
 from triage.policy.case import Assessment, Case, Findings, Part, Verdict
-from triage.settings import Delivery, Policy
+from triage.settings import Articles, Delivery, Policy
 
 
 class Input(TypedDict):
@@ -61,3 +61,4 @@ class Tools:
     writer: Writer | None = None
     # Given a language, how near a text is in meaning to each of several others.
     similarity: Callable[[str, str, Sequence[str]], Sequence[float]] | None = None
+    articles: Articles = field(default_factory=Articles)

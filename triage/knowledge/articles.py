@@ -9,7 +9,7 @@ import chardet
 
 from triage.errors import BadInput
 from triage.knowledge.markup import Line, Page, from_html, from_markdown, from_text
-from triage.knowledge.words import sentences
+from triage.languages.sentences import sentences
 from triage.models import Passage, Unreadable
 from triage.text import storable
 
@@ -75,7 +75,7 @@ def _passages(article: str, page: Page) -> list[Passage]:
     top = next((line.text for line in page.lines if line.level == 1), None)
     title = page.title or top or re.sub("[-_]+", " ", article).capitalize()
     passages = [
-        Passage(article, title, ": ".join(name for name in headings if name != title), text)
+        Passage(article, title, ": ".join(filter(title.__ne__, headings)), text, url=page.url)
         for headings, body in _sections(page)
         for text in _pieces(body)
     ]

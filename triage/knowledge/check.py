@@ -1,132 +1,158 @@
 """Tells a passage that answers a question from one that is only on its topic.
 
-Nearness of meaning finds the topic. What gives a near miss away is a word that matters in the
-question and has no counterpart in the passage: "wrapping", asked of an article on gift cards.
+An answer stands out from the rest of the help centre. In English, what also gives a near miss
+away is a word that matters in the question and has no counterpart in the passage: "wrapping",
+asked of an article on gift cards. The multilingual encoder knows single words too poorly for that.
 """
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from triage.domain.ports import Encoder
-from triage.knowledge.arrays import Index, Vectors, views
-from triage.knowledge.words import asked, keywords, offered, term, terms
+from triage.domain.questions import Question
+from triage.knowledge.encoders import WHOLE, Stored, Vectors, label, similarity, views
+from triage.knowledge.search import Scores, Shelf
+from triage.knowledge.words import asked, offered, term, terms
 from triage.models import Passage
 
 
 class Evidence(NamedTuple):
-    whole: float  # similarity of the question to the whole passage
-    nearest: float  # and to its nearest sentence or heading
-    covered: float  # the share of the question's words that the passage speaks to, by weight
-    missing: float  # the weight of the most telling word that it doesn't
-    verbatim: float  # 1 if it has every one of those words, in some form
-    untitled: float  # 1 if it has no heading: such prose scores lower for the same answer
+    whole: float
+    nearest: float
+    lift: float  # its score above the third to sixth passages
+    lead: float  # and above the best of any other article
+    length: float  # a long passage scores lower for the same answer
+    keyword: float
+    context_keyword: float
+    missing: float = 0  # the weight of the most telling word that it doesn't speak to
+    verbatim: float = 0  # 1 if it has every word, in some form
+    bias: float = 1
 
 
-# A logistic regression, as `python -m tests.unit.knowledge.tune` prints it.
-WEIGHTS = Evidence(whole=6.8, nearest=4.0, covered=1.1, missing=-6.6, verbatim=0.8, untitled=0.5)
-BIAS = -3.9
+# Logistic regressions, as `python -m tests.unit.knowledge.tune` prints them.
+IN_ENGLISH = Evidence(3.3, 3.5, 2.8, 9.1, 1.0, 0.4, 1.4, -4.4, 0.8, -7.5)
+ACROSS_LANGUAGES = Evidence(1, 2, 5, 5, 0, 0, 0, 0, 0, -4)
 MIN_SCORE = 0.7
-_HEADING_BONUS = 2  # of the passages that pass, the one that is about the question is quoted
+MIN_LEAD = 0.04  # with less, it is a toss-up between articles that look alike
+
+_MOST_LEAD, _LONG = 0.25, 70  # more of either says no more
+_FEW_ARTICLES = 4  # with fewer, as when one file holds the whole FAQ, passages are the rivals
+_BACKGROUND = 0.2  # a usual score for a passage on another matter
 _UNLIKE, _ALIKE = 0.35, 0.8  # between these similarities, a word stands in part for another
-_MOST_WORDS = 24  # no one passage answers more, and each new word costs an encoding
-
-
-@dataclass(frozen=True)
-class _Offer:
-    terms: set[str]
-    words: Vectors
-    views: Vectors
+_MOST_WORDS = 40  # no one passage answers more, and each new word costs an encoding
+# A remembered answer may be just "Yes, we do", so it serves only much the same question.
+_SAME_QUESTION, _LIKE_QUESTION, _MOST_MISSING = 0.85, 0.6, 0.3
 
 
 class MeaningCheck:
-    def __init__(self, index: Index, encoder: Encoder, min_score: float | None) -> None:
-        self._index = index
-        self._encoder = encoder
+    def __init__(
+        self, shelf: Shelf, encoder: Encoder, words: Mapping[str, Stored], min_score: float | None
+    ) -> None:
+        self._shelf, self._encoder, self._words = shelf, encoder, words
         self._min_score = MIN_SCORE if min_score is None else min_score
-        self._numbers = {passage: number for number, passage in enumerate(index.passages)}
         self._offer = lru_cache(maxsize=512)(self._read)
         self._word = lru_cache(maxsize=10_000)(self._word_vector)
 
-    def best(self, question: str, refined: str, passages: Sequence[Passage]) -> Passage | None:
-        # The question's vector is already made; the refined one's is paid for only in doubt.
-        for reading in dict.fromkeys((question, refined)):
-            odds = map(_log_odds, self.evidence(reading, refined, passages))
-            fit = {
-                passage: value + _HEADING_BONUS * _in_heading(refined, passage)
-                for passage, value in zip(passages, odds, strict=False)
-                if (1 + math.tanh(value / 2)) / 2 >= self._min_score
-            }
-            if fit:
-                return max(fit, key=fit.__getitem__)
-        return None
+    def best(self, question: Question, scores: Scores, numbers: Sequence[int]) -> int | None:
+        shelf = self._shelf
+        weights = IN_ENGLISH if shelf.is_english(question) else ACROSS_LANGUAGES
+        passed = {}
+        for number, evidence in self.evidence(question, scores, numbers).items():
+            if shelf.passages[number].is_remembered:
+                likeness = scores.heading[number]
+                if evidence.missing > _MOST_MISSING:
+                    continue
+                if likeness >= _SAME_QUESTION:
+                    return number
+                if likeness < _LIKE_QUESTION:
+                    continue
+            odds = float(np.dot(weights, evidence))
+            if (1 + math.tanh(odds / 2)) / 2 >= self._min_score and self._leads(scores, number):
+                passed[number] = odds
+        return max(passed, key=passed.__getitem__, default=None)
 
-    def evidence(self, reading: str, refined: str, passages: Sequence[Passage]) -> list[Evidence]:
+    def evidence(
+        self, question: Question, scores: Scores, numbers: Sequence[int]
+    ) -> dict[int, Evidence]:
         """For each passage; for none if the question has no words to go by, or far too many."""
-        words = asked(refined)
-        if not 0 < len(words) <= _MOST_WORDS:
-            return []
-        similarity = self._index.similarity
-        meaning = self._encoder.encode([reading])[0]
-        vectors = np.array([self._word(word) for word in words])
-        weights = similarity(vectors, meaning).clip(0.05, 1)
-        shares = weights**2 / (weights**2).sum()
-        found = []
-        for passage in passages:
-            offer = self._offer(passage)
-            same = np.array([term(word) in offer.terms for word in words])
-            alike = similarity(vectors, offer.words).max(axis=1, initial=0)
-            met = np.maximum(same, ((alike - _UNLIKE) / (_ALIKE - _UNLIKE)).clip(0, 1))
-            near = similarity(offer.views, meaning)
-            found.append(
-                Evidence(
-                    whole=float(near[0]),
-                    nearest=float(near.max()),
-                    covered=float(met @ shares),
-                    missing=float((weights * (1 - met)).max()),
-                    verbatim=float(same.all()),
-                    untitled=float(not passage.heading),
-                )
+        shelf = self._shelf
+        words = asked(shelf.spelt(question))
+        if len(words) > _MOST_WORDS or not (words or asked(question.context)):
+            return {}
+        ranked = [*scores.combined[scores.best(6)], *[_BACKGROUND] * 6]
+        found = {}
+        for number in numbers:
+            score, lead = float(scores.combined[number]), shelf.lead(scores, number)
+            if lead is None or shelf.articles.max() + 1 < _FEW_ARTICLES:
+                lead = min(score - ranked[2], _MOST_LEAD if lead is None else lead)
+            found[number] = Evidence(
+                float(scores.whole[number]),
+                float(scores.nearest[number]),
+                score - float(np.mean(ranked[2:6])),
+                min(lead, _MOST_LEAD),
+                math.log(min(len(shelf.passages[number].text.split()) + 1, _LONG)),
+                math.log1p(scores.keyword[number]),
+                float(scores.context_keyword[number]),
+                *(self._coverage(question, words, number) if shelf.is_english(question) else ()),
             )
         return found
 
-    def _read(self, passage: Passage) -> _Offer:
-        index, text = self._index, views(passage)[0]
-        rows = sorted({index.words[word] for word in keywords(text) if word in index.words})
-        words = index.word_vectors[rows].astype(np.float32)
-        if passage not in self._numbers:  # found just before the articles were imported again
-            return _Offer(offered(text), words, self._encoder.encode(views(passage)))
-        return _Offer(offered(text), words, index.view_vectors_of(self._numbers[passage]))
+    def _leads(self, scores: Scores, number: int) -> bool:
+        """Two articles that give the same text are no rivals."""
+        shelf, own = self._shelf, self._shelf.passages[number]
+        close = np.flatnonzero(scores.combined > scores.combined[number] - MIN_LEAD)
+        rivals = [shelf.passages[rival] for rival in close]
+        return all(rival.article == own.article or rival.text == own.text for rival in rivals)
+
+    def _coverage(self, question: Question, words: list[str], number: int) -> tuple[float, float]:
+        if not words:
+            return 0.5, 0  # "Is that possible?" leaves it all to the context
+        encoder, (has, their_words) = self._encoder, self._offer(number)
+        vectors = np.array([self._word(word) for word in words])
+        weights = similarity(encoder, vectors, encoder.encode([question.text])[0]).clip(0.05, 1)
+        same = np.array([term(word) in has for word in words])
+        alike = similarity(encoder, vectors, their_words).max(axis=1, initial=0)
+        met = np.maximum(same, ((alike - _UNLIKE) / (_ALIKE - _UNLIKE)).clip(0, 1))
+        return float((weights * (1 - met)).max()), float(same.all())
+
+    def _read(self, number: int) -> tuple[set[str], Vectors]:
+        shelf = self._shelf
+        words = sorted(filter(str.isalpha, set(shelf.keywords[number])))
+        vectors = np.array([self._word(word) for word in words], np.float32)
+        width = shelf.views_of(number).shape[1]
+        return offered(views(shelf.passages[number])[WHOLE]), vectors.reshape(-1, width)
 
     def _word_vector(self, word: str) -> Vectors:
-        row = self._index.words.get(word)
-        vector = self._encoder.encode([word])[0] if row is None else self._index.word_vectors[row]
-        return np.asarray(vector, np.float32)
+        stored = self._words.get(word)
+        return np.asarray(self._encoder.encode([word])[0] if stored is None else stored, np.float32)
 
 
 class KeywordCheck:
     """With no encoder: the passage must have every word, and stand out from other articles."""
 
-    def best(self, question: str, refined: str, passages: Sequence[Passage]) -> Passage | None:
-        wanted = {term(word) for word in asked(refined)}
-        whole = [p for p in passages if wanted and wanted <= offered(views(p)[0])]
-        if not whole:
+    def __init__(self, shelf: Shelf) -> None:
+        self._shelf = shelf
+
+    def best(self, question: Question, scores: Scores, numbers: Sequence[int]) -> int | None:
+        passages, text = self._shelf.passages, self._shelf.spelt(question)
+        wanted = {term(word) for word in asked(text)}
+        fit = {
+            number: _in_heading(text, passages[number])
+            for number in numbers
+            if wanted and wanted <= offered(views(passages[number])[WHOLE])
+        }
+        if not fit or question.language != self._shelf.language:
             return None
-        fit = {passage: _in_heading(refined, passage) for passage in whole}
         best = max(fit, key=fit.__getitem__)
-        rivals = [share for passage, share in fit.items() if passage.article != best.article]
+        rivals = [fit[n] for n in fit if passages[n].article != passages[best].article]
         return best if fit[best] > max(rivals, default=-1) else None
-
-
-def _log_odds(evidence: Evidence) -> float:
-    return BIAS + sum(weight * value for weight, value in zip(WEIGHTS, evidence, strict=True))
 
 
 def _in_heading(question: str, passage: Passage) -> float:
     """The share of the question's terms that the passage's headings have."""
     wanted = set(terms(question))
-    return len(wanted & set(terms(f"{passage.title} {passage.heading}"))) / len(wanted)
+    return len(wanted & set(terms(label(passage)))) / len(wanted)

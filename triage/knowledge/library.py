@@ -1,60 +1,142 @@
-"""The help articles, searched by keyword and by vector."""
+"""The help articles and the remembered answers, searched by keyword and by vector."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache, lru_cache
 from typing import Literal
+from urllib.parse import quote as escaped
+from urllib.parse import urljoin
 
 import numpy as np
 
-from triage.domain.ports import Encoder
-from triage.knowledge import questions
-from triage.knowledge.arrays import Index
+from triage.domain.questions import Question
+from triage.domain.understanding import Ask
 from triage.knowledge.check import KeywordCheck, MeaningCheck
-from triage.knowledge.spelling import Speller
-from triage.knowledge.words import terms
+from triage.knowledge.encoders import Models
+from triage.knowledge.index import Index, keywords_of
+from triage.knowledge.questions import questions_in
+from triage.knowledge.quoting import quote
+from triage.knowledge.search import Scores, Shelf
+from triage.languages import ENGLISH
 from triage.models import Passage
+from triage.settings import Articles
 
-Method = Literal["keyword", "vector", "combined"]
-_RESULTS = 5
-_KEYWORD_SHARE = 0.25  # what the best keyword match adds to a similarity
-_FAIR_MATCH = 2  # a best BM25 score below this is a weak match, and adds less
+Method = Literal["keyword", "vector", "combined", "reranked"]
+MANY_ARTICLES = 40  # from here on, the cross-encoder is used unless the settings say otherwise
+_RESULTS = 4
+_UNSURE = 0.1  # a lead over the next article below which the cross-encoder is asked
+
+
+def wants_reranker(settings: Articles, articles: int) -> bool:
+    return articles >= MANY_ARTICLES if settings.rerank is None else settings.rerank
 
 
 class Library:
     """A ports.Library. Nothing in it changes but its caches, so threads may share it."""
 
-    def __init__(self, index: Index, encoder: Encoder | None, min_score: float | None) -> None:
-        self._index = index
-        self._encoder = encoder
-        self._speller = Speller(index.words)
-        self._wholes = index.view_vectors[index.view_starts[:-1]].astype(np.float32)
-        self.checker = MeaningCheck(index, encoder, min_score) if encoder else KeywordCheck()
+    def __init__(
+        self, index: Index, models: Models, settings: Articles, remembered: Sequence[Passage] = ()
+    ) -> None:
+        self._index, self._models, self._settings = index, models, settings
+        self._remembered = remembered
+        self._languages = {passage.language for passage in (*index.passages, *remembered)}
+        counts = Counter(passage.language for passage in index.passages or remembered)
+        self._main = max(sorted(counts, key=ENGLISH.__ne__), key=counts.__getitem__, default=None)
+        self._reranks = wants_reranker(settings, len({p.article for p in index.passages}))
+        self._shelves = cache(self._make_shelf)
+        self.checker = cache(self._make_checker)
+        self.scores = lru_cache(maxsize=64)(self._score)
 
     @property
     def has_vectors(self) -> bool:
-        return self._encoder is not None
+        return self._models.english is not None
 
-    def split(self, text: str) -> list[str]:
-        return questions.split(text)
+    def split(self, asks: Sequence[Ask], subject: str, text: str, language: str) -> list[Question]:
+        return questions_in(asks, subject, text, language)
 
-    def search(self, query: str) -> list[Passage]:
-        return self.rank(query, "combined", _RESULTS)
+    def search(self, question: Question | str) -> list[Passage]:
+        question = Question(question) if isinstance(question, str) else question
+        if (shelf := self.shelf(question)) is None:
+            return []
+        scores = self.scores(question)
+        return [shelf.passages[n] for n in scores.best(_RESULTS) if scores.combined[n] > 0]
 
-    def check(self, question: str, passages: Sequence[Passage]) -> Passage | None:
-        return self.checker.best(question, self.refine(question), passages)
+    def check(self, question: Question, passages: Sequence[Passage]) -> Passage | None:
+        if (shelf := self.shelf(question)) is None:
+            return None
+        # One that is not on the shelf was found just before the articles were imported again.
+        numbers = [shelf.numbers[passage] for passage in passages if passage in shelf.numbers]
+        best = self.checker(shelf).best(question, self.scores(question), numbers)
+        if best is None:
+            return None
+        passage = shelf.passages[best]
+        return replace(passage, text=quote(shelf, best, question), url=self._address(passage))
 
-    def refine(self, question: str) -> str:
-        """Only what is asked, spelt as the articles spell it."""
-        return self._speller.correct(questions.focus(question))
+    def refine(self, question: Question) -> Question | None:
+        """In the shop's main language; else without a context that may mislead, and respelt."""
+        if (shelf := self.shelf(question)) is None:
+            return None
+        if shelf.language != self._main:
+            return replace(question, articles_in=self._main)
+        refined = replace(question, text=shelf.spelt(question), context="")
+        return None if refined == question else refined
 
-    def rank(self, query: str, method: Method, limit: int) -> list[Passage]:
-        index = self._index
-        scores = np.zeros(len(index.passages), np.float32)
-        if method != "vector":
-            for term in dict.fromkeys(terms(self._speller.correct(query))):
-                passages, weights = index.postings(term)
-                scores[passages] += weights
-            scores *= _KEYWORD_SHARE / scores.max(initial=_FAIR_MATCH)
-        if method != "keyword" and self._encoder:
-            scores += index.similarity(self._wholes, self._encoder.encode([query])[0])
-        best = np.argsort(-scores, kind="stable")[:limit]
-        return [index.passages[number] for number in best if scores[number] > 0]
+    def rank(self, question: Question, method: Method, limit: int) -> list[Passage] | None:
+        """By one method alone, to compare them. None if it lacks its model."""
+        if (shelf := self.shelf(question)) is None:
+            return []
+        scores = shelf.score(question)
+        if method in ("vector", "reranked") and shelf.encoder is None:
+            return None
+        if method == "reranked" and shelf.is_english(question):
+            if (reranker := self._models.reranker()) is None:
+                return None
+            scores = shelf.rerank(question, scores, reranker)
+        values = {"keyword": scores.keyword, "vector": scores.vector}.get(method, scores.combined)
+        best = np.argsort(-values, kind="stable")[:limit]
+        return [shelf.passages[number] for number in best if values[number] > 0]
+
+    def shelf(self, question: Question) -> Shelf | None:
+        own = question.language if question.language in self._languages else self._main
+        language = question.articles_in or own
+        if language is None:
+            return None
+        return self._shelves(language, language == question.language == ENGLISH)
+
+    def _score(self, question: Question) -> Scores:
+        shelf = self.shelf(question)
+        assert shelf is not None
+        scores = shelf.score(question)
+        if self._reranks and shelf.encoder and shelf.is_english(question):
+            lead = shelf.lead(scores, scores.best(1)[0])
+            if lead is not None and lead < _UNSURE and (reranker := self._models.reranker()):
+                return shelf.rerank(question, scores, reranker)
+        return scores
+
+    def _make_shelf(self, language: str, all_english: bool) -> Shelf:
+        index, models = self._index, self._models
+        articles = [passage for passage in index.passages if passage.language == language]
+        remembered = [passage for passage in self._remembered if passage.language == language]
+        encoder = models.english if all_english else models.multilingual()
+        vectors = []
+        if encoder and all_english:
+            vectors = [index.view_vectors[passage] for passage in articles]
+        elif encoder and articles:
+            vectors = models.vectors(encoder, articles)
+        if encoder:  # one at a time, so that a new answer costs only its own encoding
+            vectors += [models.vectors(encoder, [passage])[0] for passage in remembered]
+        keywords = [*(index.keywords[p] for p in articles), *map(keywords_of, remembered)]
+        return Shelf([*articles, *remembered], keywords, encoder, vectors)
+
+    def _make_checker(self, shelf: Shelf) -> MeaningCheck | KeywordCheck:
+        if shelf.encoder is None:
+            return KeywordCheck(shelf)
+        words, min_score = self._index.word_vectors, self._settings.min_score
+        return MeaningCheck(shelf, shelf.encoder, words, min_score)
+
+    def _address(self, passage: Passage) -> str | None:
+        base, own = self._settings.base_url, passage.url
+        if base and not passage.is_remembered:
+            own = urljoin(f"{base.rstrip('/')}/", own or escaped(passage.article))
+        return own if own and own.startswith(("https://", "http://")) else None

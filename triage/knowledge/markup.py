@@ -14,6 +14,10 @@ QUESTION = 7  # the level of a line that only acts as a heading, as the question
 _MARK = "\ufdd0"  # a noncharacter, which carries a heading's level through the renderer
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\n(?=[\w-]+\s*[:=])(.*?)\n\1[ \t]*(?:\n|\Z)", re.S)
 _TITLE = re.compile(r"^title\s*[:=]\s*[\"']?(.*?)[\"']?\s*$", re.M)
+_ADDRESS = re.compile(
+    r"^(?:url|canonical(?:_?url)?|permalink)\s*[:=]\s*[\"']?([^\s\"']+)", re.M | re.I
+)
+_CANONICAL = "//link[@rel='canonical']/@href | //meta[@property='og:url']/@content"
 _FURNITURE = (
     "//script | //style | //noscript | //template | //nav | //svg | //iframe | //select"
     " | //*[@role='navigation' or @role='banner' or @role='contentinfo' or @role='search']"
@@ -35,6 +39,7 @@ class Line:
 class Page:
     title: str | None
     lines: list[Line]
+    url: str | None = None
 
 
 def from_markdown(source: str) -> Page:
@@ -42,13 +47,16 @@ def from_markdown(source: str) -> Page:
     title = _TITLE.search(front[2]) if front else None
     body = source[front.end() :] if front else source
     parser = MarkdownIt("commonmark").enable("table")
-    return Page(title[1] if title else None, from_html(parser.render(body)).lines)
+    address = _ADDRESS.search(front[2]) if front else None
+    lines = from_html(parser.render(body)).lines
+    return Page(title[1] if title else None, lines, address[1] if address else None)
 
 
 def from_html(source: str) -> Page:
     # lxml refuses an empty page, and text (not bytes) that declares an encoding.
     parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True)
     tree = lxml.html.document_fromstring(f"{source.replace(_MARK, '')}<p>".encode(), parser)
+    address = next((str(found).strip() for found in tree.xpath(_CANONICAL)), None)
     for element in tree.xpath(_FURNITURE):
         element.drop_tree()
     title = None if tree.xpath("//h1") else _words(tree.findtext(".//title") or "")
@@ -63,7 +71,7 @@ def from_html(source: str) -> Page:
         level = element.tag[1] if element.tag.startswith("h") else QUESTION
         _rewrite(element, "p", f"{_MARK}{level}{text.strip('¶# ')}")
     text = Inscriptis(tree, ParserConfig(css=CSS_PROFILES["strict"])).get_text()
-    return Page(title or None, [_line(_words(line)) for line in text.splitlines()])
+    return Page(title or None, [_line(_words(line)) for line in text.splitlines()], address)
 
 
 def from_text(source: str) -> Page:

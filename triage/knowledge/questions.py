@@ -1,119 +1,72 @@
-"""Finds the questions in a piece of a message."""
+"""Makes the reader's asks into questions that can each be looked up."""
 
 import re
+from collections.abc import Sequence
 
-from triage.knowledge.words import keywords, plain, sentences
+from triage.domain.questions import Question
+from triage.domain.understanding import Ask, passage
+from triage.knowledge.words import keywords
+from triage.languages import ENGLISH
+from triage.languages.asking import asking
+from triage.languages.sentences import sentence_spans
 
-_WH = r"(?:how|what|whats|when|where|wheres|which|who|why)"
-_VERB = r"(?:do|does|did|can|could|will|would|is|are|am|may|should|must|have(?! a\b)|has)"
-_SUBJECT = r"(?:i|you|u|we|it|they|there|the|my|your|ur|a|an|this|that|these)"
-_OPENS = rf"(?:{_WH}(?! (?:i|we|my|is why)\b)|{_VERB} {_SUBJECT}|do|does)\b"
-_LEAD_IN = r"(?:(?:hi|hello|hey|there|and|also|but|so|oh|ok|plus|btw|please|lastly|finally)\W+)*"
-_ASKS = re.compile(
-    rf"^\W*{_LEAD_IN}{_OPENS}|[,:] {_OPENS}|\?"
-    r"|\b(?:(?:like|wanted|want|need) to (?:know|ask|find out)|wondering|tell me|let me know)\b"
-)
-_TROUBLE = re.compile(
-    r"\b(?:forgot(?:ten)?|locked out|(?:cant|cannot|unable to) (?:log|sign|remember|access|find))"
-)
-_JOINT = re.compile(
-    rf"(?:,? (?:and also|and|also|plus)[, ]|;| &)\s*(?={_OPENS}|(?:if|whether) (?:you|there)\b)"
-    rf"|,\s*(?=(?:{_WH}(?: \w+)? {_VERB} {_SUBJECT}|{_VERB} (?:you|i))\b)",
-    re.I,
-)
-_TWO_TOPICS = re.compile(
-    r"(what(?: is| are|'?s)|(?:(?:can|could) you |please )?tell me(?: about)?)"
-    r" ((?:your|the) \w+ \w+) and ((?:your |the )?\w+ \w+)\W*",
-    re.I,
-)
-_STORY_JOINT = re.compile(r",? (?:and|but|so|because) ", re.I)
-_LIST_ITEM = re.compile(r"\n[ \t]*(?:[-*•]|\d+[.)])\s+|(?<=\?)(?=[A-Za-z])(?!\w+=)")
-_POINTS_BACK = re.compile(r"\b(?:it(?! (?:seems|possible|takes?)\b)|they|them|that|those|ones?)\b")
-_SMALL_TALK = re.compile(r"\bhow (?:are (?:you|things)|is (?:it going|your day)|r u)\b")
-_BARE = {"time", "cost", "policy", "deadline", "limit"}  # "How long do I have?" names no topic
-_LONGEST = 4000  # characters; a longer text is judged whole, which sends it to a person
+_LONGEST = 1000  # characters; a longer ask is judged whole, which sends it to a person
+_CONTEXT = 200  # characters
+_FEWEST_WORDS = 3  # of a question before a joint: "How and when do I pay?" is one
+_GREETING_WORDS = 3
+_REPLY_MARK = re.compile(r"(?i)^(?:\w{2,3}: ?)+")
 
 
-def split(text: str) -> list[str]:
-    """The separate questions; the text itself if it holds no more than one."""
-    questions = _questions(text)
-    return questions if len(questions) > 1 else [text]
+def questions_in(asks: Sequence[Ask], subject: str, text: str, language: str) -> list[Question]:
+    """Those of the general questions among `asks`, which stand in this subject and text."""
+    whole = passage(subject, text)
+    body = len(whole) - len(text)
+    topic = _REPLY_MARK.sub("", subject)[:_CONTEXT] if body else ""
+    sentences = [(start + body, end + body) for start, end in sentence_spans(text)]
+    general = [ask for ask in asks if ask["intent"] == "general_question"]
+    # A subject such as "Shipping?" only names what the body then asks.
+    general = [ask for ask in general if ask["end"] > body] or general
+    found: dict[str, Question] = {}
+    for ask in general:
+        start, end = next((s for s in reversed(sentences) if s[1] <= ask["start"]), (0, 0))
+        before = whole[start:end][-_CONTEXT:]
+        is_ask = any(other["start"] < end and start < other["end"] for other in asks)
+        if len(before.split()) <= _GREETING_WORDS and not is_ask:
+            before = ""
+        if ask["end"] <= body:
+            topic, before = "", text[:_CONTEXT]
+        for clause in split(ask["text"], language):
+            # Another question is context only for one that can't stand alone.
+            context = [topic, before if not is_ask or _leans(clause, language) else ""]
+            found.setdefault(clause, Question(clause, ". ".join(filter(None, context)), language))
+            before, is_ask = clause, True
+    return list(found.values())
 
 
-def focus(text: str) -> str:
-    """The text without the greetings and the story around what it asks."""
-    return " ".join(map(_without_story, _questions(text))) or text
+def question_from(text: str, language: str = ENGLISH) -> list[Question]:
+    """For a text that is nothing but questions."""
+    ask = Ask(intent="general_question", kind=None, text=text, confidence=1, start=0, end=len(text))
+    return questions_in([ask], "", text, language)
 
 
-def _without_story(question: str) -> str:
-    """Of "I was away all month and forgot my password so I'm stuck", the middle."""
-    parts = _STORY_JOINT.split(question)
-    for number, part in enumerate(parts):
-        said = plain(part)
-        if _ASKS.search(said.replace("?", "")):
-            rest = " and ".join(parts[number:])
-            return rest if number and _stands_alone(rest) else question
-        if _TROUBLE.search(said) and _stands_alone(part):
-            later = plain(" ".join(parts[number + 1 :]))
-            return question if _ASKS.search(later) and keywords(later) else part
-    return question
+def split(text: str, language: str = ENGLISH) -> list[str]:
+    """The separate questions of a sentence, as in "Do you take PayPal and is delivery free?"."""
+    line, words = " ".join(text.split()), asking(language)
+    if len(line) > _LONGEST or words is None:
+        return [line]
+    opens = rf"¿?(?:{words.opens})\b"
+    clauses, start = [], 0
+    for joint in re.finditer(rf"(?i)(?:,? (?:{words.joint}),? |; |(?<=\?) ?)(?={opens})", line):
+        left = line[start : joint.start()]
+        # What doesn't ask is the story: "I bought a lamp and can I return it?"
+        is_question = re.search(rf"(?i)(?:^|[,:] )\W*{opens}|[?¿]", left) or language != ENGLISH
+        if is_question and len(left.split()) >= _FEWEST_WORDS:
+            clauses.append(left)
+            start = joint.end()
+    return [*clauses, line[start:]]
 
 
-def _stands_alone(clause: str) -> bool:
-    return bool(keywords(clause)) and not _POINTS_BACK.search(plain(clause))
-
-
-def _questions(text: str) -> list[str]:
-    if len(text) > _LONGEST:
-        return []
-    questions: list[str] = []
-    before = ""
-    for clause in _clauses(text):
-        said, about = plain(clause), keywords(clause)
-        if not about or _SMALL_TALK.search(said):
-            continue
-        if _ASKS.search(said) or _TROUBLE.search(said):
-            bare = _BARE.issuperset(about)
-            leans = bool(before and (bare or (len(about) <= 2 and _POINTS_BACK.search(said))))
-            if questions and questions[-1] == before and _continues(before, clause, leans):
-                questions[-1] = clause = f"{before} {clause}"
-            elif (
-                leans and len(keywords(before)) <= 4
-            ):  # "Do they expire?" can't be searched for alone
-                questions.append(f"{clause} ({' '.join(keywords(before)[-2:])})")
-            else:
-                questions.append(f"{before} {clause}" if leans and bare else clause)
-        before = clause
-    return list(dict.fromkeys(questions))
-
-
-def _continues(before: str, clause: str, leans: bool) -> bool:
-    """Whether the clause is the same matter, as in "I forgot my password. How do I reset it?"."""
-    if _ASKS.search(plain(before)):
-        return False
-    shared = set(keywords(before)) & set(keywords(clause))
-    return leans or bool(shared) or not _ASKS.search(plain(clause))
-
-
-def _clauses(text: str) -> list[str]:
-    clauses: list[str] = []
-    for item in _LIST_ITEM.split(text):
-        for sentence in sentences(item):
-            line = " ".join(sentence.split())
-            start = 0
-            for joint in _JOINT.finditer(line):
-                # What stands before a comma is mostly a condition: "If it's too big, can I…".
-                left = plain(line[start : joint.start()])
-                if _ASKS.search(left) or (_TROUBLE.search(left) and joint[0].strip() != ","):
-                    clauses.append(line[start : joint.start()])
-                    start = joint.end()
-            clauses += _topics(line[start:])
-    return clauses
-
-
-def _topics(clause: str) -> list[str]:
-    """Two in "What are your opening hours and shipping costs?", one in "terms and conditions"."""
-    both = _TWO_TOPICS.fullmatch(clause)
-    if both and all(len(keywords(topic)) >= 2 for topic in both.groups()[1:]):
-        return [f"{both[1]} {topic}?" for topic in both.groups()[1:]]
-    return [clause]
+def _leans(clause: str, language: str) -> bool:
+    if language != ENGLISH:
+        return len(clause.split()) <= 5
+    return len(keywords(clause)) <= 1 or bool(re.search(r"(?i)\b(?:it|they|them|that)\b", clause))

@@ -1,4 +1,4 @@
-"""English as the search sees it: sentences, the words that carry meaning, and their terms."""
+"""English as the search sees it: the words that carry meaning, and their terms."""
 
 import re
 import unicodedata
@@ -6,9 +6,6 @@ from functools import lru_cache
 
 from Stemmer import Stemmer
 
-_SENTENCE_END = re.compile(
-    r"(?<=[.!?])(?<!\b[A-Za-z]\.[A-Za-z]\.)(?<!\b[DM][rs]\.)(?<!\bSt\.)\s+|\n\s*\n"
-)
 _WORD = re.compile(r"[^\W_]+")
 
 # Grammar, courtesy and the ways of saying "I have a question": none of it says what about.
@@ -114,10 +111,6 @@ _IMPLIED = {
 }
 # They ask for an account of a topic, which a passage gives without using them.
 _BROAD = "policy method product support qualify eligible entitled enough"
-
-
-def sentences(text: str) -> list[str]:
-    return [part.strip() for part in _SENTENCE_END.split(text) if part.strip()]
 
 
 def plain(text: str) -> str:

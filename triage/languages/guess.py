@@ -1,4 +1,4 @@
-"""Which supported language the shop's own text is in. A customer's may be in any: see the reader."""
+"""Which supported language the shop's own text is in. A customer's is the reader's to tell."""
 
 from functools import cache
 from typing import Any

@@ -88,6 +88,7 @@ def _routine(
         for intent in intents
         if intent in policy.hold_intents
     ]
+    holds += findings["answers"].get("holds", []) if "answers" in findings else []
     if policy.draft_only and parts:
         holds.append("Draft-only mode is on, so every reply waits.")
     is_complete = holds and parts and not gaps

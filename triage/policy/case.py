@@ -68,6 +68,8 @@ class Excerpt(TypedDict):
     title: str
     heading: str
     text: str
+    language: NotRequired[str]
+    url: NotRequired[str | None]
 
 
 class Answers(TypedDict):
@@ -75,6 +77,7 @@ class Answers(TypedDict):
     unanswered: list[str]
     worded: str | None
     tokens: int
+    holds: NotRequired[list[str]]  # why the answers, though complete, wait for a person
 
 
 class Findings(TypedDict):

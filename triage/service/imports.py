@@ -93,6 +93,8 @@ def import_articles(app: App, folder: Path) -> Imported:
     """The folder replaces what was imported before, so edits and removals are followed."""
     from triage.knowledge.articles import read_articles
     from triage.knowledge.index import build_index
+    from triage.service.models import reranks
+    from triage.understand.article_models import fetch_reranker
 
     passages, unreadable = read_articles(folder)
     for record in unreadable:
@@ -103,11 +105,15 @@ def import_articles(app: App, folder: Path) -> Imported:
         raise BadInput(f"{folder} holds no Markdown, text or HTML articles.")
     articles: dict[str, str] = {}
     for passage in passages:
-        articles[passage.article] = digest(articles.get(passage.article), asdict(passage))
+        # A field that is new since format 1 counts only where it is set.
+        fields = {k: v for k, v in asdict(passage).items() if v or k not in ("language", "url")}
+        articles[passage.article] = digest(articles.get(passage.article), fields)
     index = build_index(passages, app.encoder) if passages else None
     with app.store.write():
         app.store.shop.put_library(articles, index)
         app.store.remember("live", "yes")
+    if reranks(app):
+        fetch_reranker(app.hub)
     return Imported(
         imported=len(articles),
         new=len(articles.keys() - before.keys()),

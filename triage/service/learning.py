@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from triage.app import App
+from triage.domain.questions import Question
 from triage.errors import BadInput, Refused
 from triage.intake.files import find_files
 from triage.intake.labelled import Labelled, read_examples
@@ -138,20 +139,32 @@ def evaluate(app: App, given: Rows) -> tuple["Evaluation | None", dict[str, Any]
         app.notify("No articles are imported, so search is not measured.")
         return intents, {"search": None, "llm": None}
     from triage.knowledge.evaluation import compare_searches
+    from triage.knowledge.questions import question_from
+    from triage.understand.article_models import fetch_reranker
 
+    if not app.demo and library.has_vectors:
+        fetch_reranker(app.hub)
+    shop = app.settings.shop.language
+    cases = [
+        (question_from(text, app.reader.read(text)["language"] or shop), articles)
+        for text, articles in questions
+    ]
     return intents, {
-        "search": compare_searches(library, questions),
-        "llm": _wording(app, [text for text, _ in questions]),
+        "search": compare_searches(library, cases),
+        "llm": _wording(app, [asked[0] for asked, _ in cases]),
     }
 
 
-def _wording(app: App, questions: Sequence[str]) -> dict[str, Any] | None:
+def _wording(app: App, questions: Sequence[Question]) -> dict[str, Any] | None:
     from triage.knowledge.evaluation import answer
 
     if app.writer is None or app.library is None:
         return None
-    answered = [(text, passage) for text in questions if (passage := answer(app.library, text))]
-    wordings = [app.writer.word(text, [passage.text]) for text, passage in answered[:_MOST_WORDED]]
+    answered = [(one, passage) for one in questions if (passage := answer(app.library, one))]
+    wordings = [
+        app.writer.word(one.text, [passage.text], one.language)
+        for one, passage in answered[:_MOST_WORDED]
+    ]
     tokens = sum(wording.tokens for wording in wordings)
     return {
         "answers": len(wordings),

@@ -5,7 +5,9 @@ from pathlib import Path
 
 from triage.app import App
 from triage.errors import ServiceError
+from triage.knowledge.library import wants_reranker
 from triage.understand import sentence_encoder
+from triage.understand.article_models import RERANKER
 from triage.understand.cache import cache_folder, damaged_files
 from triage.understand.hub import ENGLISH, MULTILINGUAL, Pretrained
 from triage.understand.networks import FineTuned
@@ -20,7 +22,15 @@ def _needed(app: App) -> list[Pretrained]:
         ENGLISH,
         *([sentence_encoder.DEFAULT] if is_default else []),
         *([MULTILINGUAL] if set(settings.languages) != {"en"} else []),
+        *([RERANKER] if reranks(app) else []),
     ]
+
+
+def reranks(app: App) -> bool:
+    """Whether the shop's own articles call for the cross-encoder."""
+    articles = len(app.store.shop.articles())
+    has_encoder = app.settings.classifier.model.lower() != "none"
+    return has_encoder and articles > 0 and wants_reranker(app.settings.articles, articles)
 
 
 def download_models(app: App) -> Path:

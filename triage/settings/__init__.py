@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from triage.errors import BadInput
 from triage.settings.fields import (
@@ -23,6 +23,7 @@ from triage.settings.fields import (
     Number,
     Probability,
     TrackingUrl,
+    Url,
     WebSecurity,
     WorkingDays,
 )
@@ -79,6 +80,9 @@ class Classifier:
 @dataclass(frozen=True)
 class Articles:
     min_score: Probability | None = None  # 0 to 1: how sure the answer check must be
+    other_language: Literal["quote", "hold"] = "quote"  # an answer not in the customer's language
+    base_url: Url | None = None  # an article's address is this and its name
+    rerank: bool | None = None  # None: for a help centre of many articles
 
 
 @dataclass(frozen=True)

@@ -1,50 +1,86 @@
 """Model-written help centres, each with model-labelled questions.
 
-`data/NAME.txt` lists questions under the article that answers them, or under `[none]`.
+`data/NAME.txt` lists questions under the article that answers them, or under `[none]`. A line is
+a bare question, or `LANGUAGE: subject | story {question} => words that the answer must have`.
 """
 
+import re
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
-import triage
-from triage.domain.ports import Encoder
+from triage.connectors import demo
+from triage.domain.questions import Question
 from triage.knowledge.articles import read_articles
-from triage.knowledge.index import build_index, load_library
+from triage.knowledge.encoders import Models
+from triage.knowledge.index import cached_index, open_index
 from triage.knowledge.library import Library
-from triage.models import Passage
+from triage.knowledge.questions import questions_in
 from triage.settings import Articles, Classifier
-from triage.understand.hub import Hub
+from triage.understand.article_models import RERANKER, CrossEncoder
+from triage.understand.cache import kept
+from triage.understand.hub import MULTILINGUAL, Hub
 from triage.understand.sentence_encoder import load_encoder
+from triage.understand.transformer import MeanEncoder, Transformer
 
 DATA = Path(__file__).parent / "data"
-TUNED_ON = ("demo", "coffee", "invoicing", "cycles")
-KEPT_ASIDE = "pets"
+TUNED_ON = ("demo", "coffee", "invoicing", "cycles", "cookware", "skincare", "scheduler")
+KEPT_ASIDE = ("pets", "nursery")
+_LINE = re.compile(r"(?:([a-z]{2}): )?(?:(.*) \| )?(?:(.*)\{)?(.*?)\}?(?: => (.*))?")
+
+
+class Case(NamedTuple):
+    questions: list[Question]
+    articles: list[str]
+    words: str
+    kind: str  # "terse", "mail" or "foreign"
 
 
 @cache
-def encoder() -> Encoder:
-    loaded = load_encoder(Classifier().model, Hub(print))
-    assert loaded is not None
-    return loaded
-
-
-def passages(centre: str) -> list[Passage]:
-    demo = Path(triage.__file__).parent / "connectors" / "demo" / "articles"
-    return read_articles(demo if centre == "demo" else DATA / centre)[0]
+def encoder():
+    return load_encoder(Classifier().model, Hub(print))
 
 
 @cache
-def library(centre: str, *, vectors: bool = True) -> Library:
-    model = encoder() if vectors else None
-    return load_library(build_index(passages(centre), model), model, Articles())
+def multilingual():
+    return MeanEncoder(Transformer(Hub(print), MULTILINGUAL))
 
 
-def cases(centre: str) -> list[tuple[str, list[str]]]:
-    found = []
-    articles: list[str] = []
+@cache
+def reranker():
+    return CrossEncoder(Transformer(Hub(print), RERANKER))
+
+
+def models():
+    return Models(encoder(), multilingual, reranker, kept)
+
+
+def passages(centre):
+    return read_articles(demo.ARTICLES if centre == "demo" else DATA / centre)[0]
+
+
+def library_of(passages, using=None, remembered=(), **settings):
+    using = using or models()
+    index = open_index(cached_index(passages, using), using)
+    return Library(index, using, Articles(**settings), remembered)
+
+
+@cache
+def library(centre, *, vectors=True):
+    return library_of(passages(centre), None if vectors else Models())
+
+
+def cases(centre):
+    found, articles = [], []
     for line in (DATA / f"{centre}.txt").read_text(encoding="utf-8").splitlines():
         if line.startswith("["):
             articles = [] if line == "[none]" else [line.strip("[]")]
-        else:
-            found.append((line, articles))
+            continue
+        language, subject, story, asked, words = _LINE.fullmatch(line).groups("")
+        start = len(f"{subject}\n\n" if subject else "") + len(story)
+        ask = {"intent": "general_question", "text": asked, "start": start}
+        ask["end"] = start + len(asked)
+        questions = questions_in([ask], subject, story + asked, language or "en")
+        kind = "foreign" if language else "mail" if " | " in line else "terse"
+        found.append(Case(questions, articles, words, kind))
     return found

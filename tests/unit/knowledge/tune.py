@@ -1,51 +1,74 @@
 """Fits the weights of the answer check, and measures those now in use.
 
-python -m tests.unit.knowledge.tune
+python -m tests.unit.knowledge.tune [--fit | --searches]
 """
 
-from collections.abc import Iterator
+import sys
+from collections import Counter, defaultdict
 
 from sklearn.linear_model import LogisticRegression
 
 from tests.unit.knowledge import centres
-from triage.knowledge.check import Evidence, MeaningCheck
 from triage.knowledge.evaluation import answer, compare_searches
 
 
-def examples(centre: str) -> Iterator[tuple[Evidence, bool, float]]:
-    """For each question, the likeliest right passage and the likeliest wrong one, with weights."""
+def examples(centre, foreign):
+    """For each question, its likeliest right passage and those of other articles, with weights."""
     library = centres.library(centre)
-    assert isinstance(library.checker, MeaningCheck)
-    for question, articles in centres.cases(centre):
-        refined = library.refine(question)
-        passages = library.search(refined)
-        evidence = library.checker.evidence(refined, refined, passages)
-        for right in (True, False):
-            pairs = zip(evidence, passages, strict=False)
-            if found := [e for e, passage in pairs if (passage.article in articles) == right]:
-                weight = 1 if right else 0.5 if articles else 1.5
-                yield max(found, key=lambda e: e.nearest + e.covered / 2), right, weight
+    for case in centres.cases(centre):
+        if (case.kind == "foreign") != foreign:
+            continue
+        question = case.questions[0]
+        shelf, scores = library.shelf(question), library.scores(question)
+        found = library.checker(shelf).evidence(question, scores, scores.best(4))
+        weight = 2 if case.kind == "mail" else 1
+        own = [n for n in found if shelf.passages[n].article in case.articles]
+        for number in [n for n in own if case.words in shelf.passages[n].text][:1]:
+            yield found[number][:-1], True, weight
+        yield from ((found[n][:-1], False, weight) for n in found if n not in own)
 
 
-def main() -> None:
-    rows = [row for centre in centres.TUNED_ON for row in examples(centre)]
-    model = LogisticRegression(C=10, max_iter=1000).fit(*zip(*rows, strict=True))
-    print("WEIGHTS =", Evidence(*model.coef_[0].round(1).tolist()))
-    print("BIAS =", model.intercept_[0].round(1))
-    for vectors in (True, False):
-        print("\nWith the encoder" if vectors else "\nBy keywords alone")
-        for centre in (*centres.TUNED_ON, centres.KEPT_ASIDE):
-            library, cases = centres.library(centre, vectors=vectors), centres.cases(centre)
-            known = compare_searches(library, [case for case in cases if case[1]])
-            count = known["questions"]
-            slips = [bool(answer(library, question)) for question, known in cases if not known]
-            first = {m: f"{s['top1']:.0%}" for m, s in known.items() if isinstance(s, dict)}
-            print(
-                f"{centre:10} answered {known['answered'] * count:.0f} of {count},",
-                f"wrong article {known['wrong'] * count:.0f},",
-                f"unanswerable but answered {sum(slips)} of {len(slips)}; found first: {first}",
-            )
+def fit():
+    for name, foreign in (("IN_ENGLISH", False), ("ACROSS_LANGUAGES", True)):
+        rows = [row for centre in centres.TUNED_ON for row in examples(centre, foreign)]
+        model = LogisticRegression(C=10, max_iter=1000).fit(*zip(*rows, strict=True))
+        weights = tuple(round(float(weight), 1) for weight in (*model.coef_[0], *model.intercept_))
+        print(f"{name} = Evidence{weights}")
+
+
+def group(centre, case):
+    if centre == "scheduler":
+        return "tuned on, look-alike articles"
+    return f"{'kept aside' if centre in centres.KEPT_ASIDE else 'tuned on'}, {case.kind}"
+
+
+def measure():
+    counts = defaultdict(Counter)
+    for centre in (*centres.TUNED_ON, *centres.KEPT_ASIDE):
+        for case in centres.cases(centre):
+            found = [answer(centres.library(centre), question) for question in case.questions]
+            count = counts[group(centre, case)]
+            count["answerable" if case.articles else "unanswerable"] += 1
+            if not all(found):
+                continue
+            if not case.articles:
+                count["yet answered"] += 1
+            elif case.articles[0] not in [passage.article for passage in found]:
+                count["wrong article"] += 1
+            else:
+                count["right"] += 1
+                count["quote lacks the answer"] += not any(case.words in p.text for p in found)
+    for name, count in sorted(counts.items()):
+        print(f"{name:30}", dict(sorted(count.items())))
+
+
+def searches():
+    for centre in (*centres.TUNED_ON, *centres.KEPT_ASIDE):
+        cases = [c[:2] for c in centres.cases(centre) if c.articles and c.kind != "foreign"]
+        result = compare_searches(centres.library(centre), cases)
+        first = {m: round(s["top1"] * len(cases)) for m, s in result.items() if isinstance(s, dict)}
+        print(f"{centre:10} found first, of {len(cases)}: {first}")
 
 
 if __name__ == "__main__":
-    main()
+    {"--fit": fit, "--searches": searches}.get(sys.argv[-1], measure)()

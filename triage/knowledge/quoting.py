@@ -1,0 +1,77 @@
+"""Cuts a passage down to the sentences that answer."""
+
+import re
+from itertools import pairwise
+
+import numpy as np
+
+from triage.domain.questions import Question
+from triage.knowledge.encoders import LABEL, SENTENCES, label, similarity, spans
+from triage.knowledge.search import Shelf
+from triage.knowledge.words import asked, offered, term, terms
+from triage.languages import ENGLISH
+from triage.languages.sentences import Span
+
+_NEARLY = 0.1  # of the best sentence's similarity
+_NEARLY_ACROSS_LANGUAGES = 0.2  # where no shared word can point the way
+_LIST_ITEM = re.compile(r"^(?:[*+•-]|\d+\.) ", re.M)
+# A sentence that means little without the one before, or that limits it.
+_LEANS = re.compile(
+    r"(?:it|its|they|their|these|those|this|that|both|then|or|but|however|otherwise|except|"
+    r"only|allow|if|no|yes|the rest)\b|(?:\S+ ){1,4}(?:it|them|also)\b",
+    re.I,
+)
+
+
+def quote(shelf: Shelf, number: int, question: Question) -> str:
+    """All of it where it is steps, a table or a person's answer, or its heading is the question."""
+    passage, encoder = shelf.passages[number], shelf.encoder
+    text, parts = passage.text, spans(passage.text)
+    if encoder is None or len(parts) < 2 or passage.is_remembered or _LIST_ITEM.search(text):
+        return text
+    meanings = encoder.encode([question.text, question.in_context])
+    near = similarity(encoder, meanings, shelf.views_of(number)).mean(axis=0)
+    own = near[SENTENCES]
+    if near[LABEL] > own.max():
+        return text
+    sentences = [text[start:end] for start, end in parts]
+    if shelf.is_english(question):
+        wanted = {term(word) for word in asked(shelf.spelt(question))}
+        wanted -= set(terms(label(passage)))
+        if not wanted:
+            return text
+        chosen = _covering(wanted, [offered(sentence) for sentence in sentences], own.tolist())
+    else:
+        chosen = set(np.flatnonzero(own >= own.max() - _NEARLY_ACROSS_LANGUAGES).tolist())
+    # Which sentences lean can be told only in English, so in another language all do.
+    leans = [
+        "\n" not in text[parts[n - 1][1] : parts[n][0]]
+        and (shelf.language != ENGLISH or bool(_LEANS.match(sentences[n])))
+        for n in range(1, len(parts))
+    ]
+    groups = np.cumsum([0, *np.logical_not(leans)])
+    kept = {groups[n] for n in chosen}
+    return _joined(text, [part for part, group in zip(parts, groups, strict=True) if group in kept])
+
+
+def _covering(wanted: set[str], offers: list[set[str]], near: list[float]) -> set[int]:
+    """The nearest sentences, and for each word that they lack, the nearest that has it."""
+    fit = [
+        value + 0.2 * len(wanted & has) / len(wanted)
+        for value, has in zip(near, offers, strict=True)
+    ]
+    ranked = sorted(range(len(fit)), key=lambda number: -fit[number])
+    chosen: set[int] = set()
+    for number in ranked:
+        if fit[number] >= fit[ranked[0]] - _NEARLY or wanted & offers[number]:
+            chosen.add(number)
+            wanted = wanted - offers[number]
+    return chosen
+
+
+def _joined(text: str, parts: list[Span]) -> str:
+    quoted = text[slice(*parts[0])]
+    for (_, before), (start, end) in pairwise(parts):
+        gap = text[before:start]
+        quoted += ("\n\n" if "\n\n" in gap else "\n" if "\n" in gap else " ") + text[start:end]
+    return quoted
