@@ -161,10 +161,8 @@ class App:
 
         if self.encoder is None:
             return Models(kept=kept)
-        multilingual, reranker = (
-            cache(partial(load, self.hub)) for load in (load_multilingual, load_reranker)
-        )
-        return Models(self.encoder, multilingual, reranker, kept)
+        multilingual = cache(partial(load_multilingual, self.hub))
+        return Models(self.encoder, multilingual, cache(partial(load_reranker, self.hub)), kept)
 
     @cached_property
     def library(self) -> "Library | None":

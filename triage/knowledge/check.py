@@ -21,6 +21,7 @@ from triage.models import Passage
 
 
 class Evidence(NamedTuple):
+    score: float  # of the search; this and the next two are as in Scores
     whole: float
     nearest: float
     lift: float  # its score above the third to sixth passages
@@ -29,13 +30,14 @@ class Evidence(NamedTuple):
     keyword: float
     context_keyword: float
     missing: float = 0  # the weight of the most telling word that it doesn't speak to
+    unknown: float = 0  # the same, of the words that no article has
     verbatim: float = 0  # 1 if it has every word, in some form
     bias: float = 1
 
 
 # Logistic regressions, as `python -m tests.unit.knowledge.tune` prints them.
-IN_ENGLISH = Evidence(3.3, 3.5, 2.8, 9.1, 1.0, 0.4, 1.4, -4.4, 0.8, -7.5)
-ACROSS_LANGUAGES = Evidence(1, 2, 5, 5, 0, 0, 0, 0, 0, -4)
+IN_ENGLISH = Evidence(-1.4, 5.8, 0.7, 3.5, 6.0, 1.6, 0.7, 0.7, -4.5, -2.2, 0.7, -7.8)
+ACROSS_LANGUAGES = Evidence(-1.1, 1.7, 3.6, 6.3, 2.1, 0.4, -0.4, 0.6, 0.0, 0.0, 0.0, -5.1)
 MIN_SCORE = 0.7
 MIN_LEAD = 0.04  # with less, it is a toss-up between articles that look alike
 
@@ -71,7 +73,7 @@ class MeaningCheck:
                 if likeness < _LIKE_QUESTION:
                     continue
             odds = float(np.dot(weights, evidence))
-            if (1 + math.tanh(odds / 2)) / 2 >= self._min_score and self._leads(scores, number):
+            if (1 + math.tanh(odds / 2)) / 2 >= self._min_score and self.leads(scores, number):
                 passed[number] = odds
         return max(passed, key=passed.__getitem__, default=None)
 
@@ -90,6 +92,7 @@ class MeaningCheck:
             if lead is None or shelf.articles.max() + 1 < _FEW_ARTICLES:
                 lead = min(score - ranked[2], _MOST_LEAD if lead is None else lead)
             found[number] = Evidence(
+                score,
                 float(scores.whole[number]),
                 float(scores.nearest[number]),
                 score - float(np.mean(ranked[2:6])),
@@ -101,23 +104,25 @@ class MeaningCheck:
             )
         return found
 
-    def _leads(self, scores: Scores, number: int) -> bool:
+    def leads(self, scores: Scores, number: int) -> bool:
         """Two articles that give the same text are no rivals."""
         shelf, own = self._shelf, self._shelf.passages[number]
         close = np.flatnonzero(scores.combined > scores.combined[number] - MIN_LEAD)
-        rivals = [shelf.passages[rival] for rival in close]
+        rivals = [shelf.passages[rival] for rival in close.tolist()]
         return all(rival.article == own.article or rival.text == own.text for rival in rivals)
 
-    def _coverage(self, question: Question, words: list[str], number: int) -> tuple[float, float]:
+    def _coverage(self, question: Question, words: list[str], number: int) -> tuple[float, ...]:
         if not words:
-            return 0.5, 0  # "Is that possible?" leaves it all to the context
+            return 0.5, 0, 0  # "Is that possible?" leaves it all to the context
         encoder, (has, their_words) = self._encoder, self._offer(number)
         vectors = np.array([self._word(word) for word in words])
         weights = similarity(encoder, vectors, encoder.encode([question.text])[0]).clip(0.05, 1)
         same = np.array([term(word) in has for word in words])
         alike = similarity(encoder, vectors, their_words).max(axis=1, initial=0)
         met = np.maximum(same, ((alike - _UNLIKE) / (_ALIKE - _UNLIKE)).clip(0, 1))
-        return float((weights * (1 - met)).max()), float(same.all())
+        unmet = weights * (1 - met)
+        unknown = unmet * [not self._shelf.has(term(word)) for word in words]
+        return float(unmet.max()), float(unknown.max()), float(same.all())
 
     def _read(self, number: int) -> tuple[set[str], Vectors]:
         shelf = self._shelf

@@ -68,12 +68,12 @@ def views(passage: Passage) -> list[str]:
 
 def similarity(encoder: Encoder, these: Vectors, those: Vectors) -> Vectors:
     """From 0 for unrelated to 1 for the same, whichever the encoder."""
-    floor = _floor(encoder)
+    floor = _floor(encoder.encode)
     return np.asarray((these @ those.T - floor) / (1 - floor), np.float32)
 
 
 @lru_cache(maxsize=8)
-def _floor(encoder: Encoder) -> float:
+def _floor(encode: Callable[[Sequence[str]], Vectors]) -> float:
     """Some encoders put unrelated texts at 0.1 and others at 0.7, and one threshold serves all."""
-    vectors = encoder.encode(_UNRELATED)
+    vectors = encode(_UNRELATED)
     return min(float((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean()), 0.99)

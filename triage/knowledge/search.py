@@ -60,6 +60,9 @@ class Shelf:
     def views_of(self, number: int) -> Vectors:
         return self._views[self._starts[number] : self._starts[number + 1]]
 
+    def has(self, name: str) -> bool:
+        return name in self._postings
+
     def is_english(self, question: Question) -> bool:
         return self.language == question.language == ENGLISH
 

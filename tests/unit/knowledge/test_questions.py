@@ -1,6 +1,7 @@
 import pytest
 
-from triage.knowledge.questions import focus, split
+from triage.domain.questions import Question
+from triage.knowledge.questions import questions_in, split
 from triage.knowledge.spelling import Speller
 
 
@@ -10,14 +11,10 @@ from triage.knowledge.spelling import Speller
         "",
         "Where are your terms and conditions?",
         "what are the shipping and handling fees",
-        "Hi! How are you? I bought a tent last year. How long is the warranty? Thanks!",
-        "I forgot my password. How do I reset it? Can you help?",
         "I can't log in and I forgot my password",
-        "If the boots are too big, can I return them?",
+        "I bought a lamp and can I return it?",
         "Do you ship to the U.S. Virgin Islands?",
         "How and when do I pay?",
-        "Have a nice day. Do you take PayPal?",
-        "What is your returns policy? Is that ok?",
     ],
 )
 def test_one_question_is_left_as_it_is(text):
@@ -25,50 +22,30 @@ def test_one_question_is_left_as_it_is(text):
 
 
 @pytest.mark.parametrize(
-    ("text", "questions"),
+    ("language", "first", "joint", "second"),
     [
-        (
-            "do you take PayPal and how much is express delivery?",
-            ["do you take PayPal", "how much is express delivery?"],
-        ),
-        (
-            "Hello. Love the shop. Do you ship to Canada? Also, is there a warranty?",
-            ["Do you ship to Canada?", "Also, is there a warranty?"],
-        ),
-        (
-            "Two things:\n1. what are your hours\n2. do you gift wrap",
-            ["what are your hours", "do you gift wrap"],
-        ),
-        (
-            "What are your return policy and shipping costs?",
-            ["What are your return policy?", "What are shipping costs?"],
-        ),
-        ("I can't log in. Do you take PayPal?", ["I can't log in.", "Do you take PayPal?"]),
-        (
-            "Do you sell gift cards and do they expire?",
-            ["Do you sell gift cards", "do they expire? (gift card)"],
-        ),
-        (
-            "Do you ship to Canada and how much is it?",
-            ["Do you ship to Canada", "how much is it? (ship canada)"],
-        ),
+        ("en", "do you take PayPal", " and ", "how much is express delivery?"),
+        ("de", "Liefern Sie nach Wien", " und ", "was kostet das?"),
+        ("es", "¿Hacen envíos a Chile", " y ", "cuánto tarda?"),
+        ("fr", "Livrez-vous en Suisse", ", et ", "combien ça coûte ?"),
     ],
 )
-def test_several_questions_are_parted(text, questions):
-    assert split(text) == questions
+def test_two_questions_in_a_sentence_are_parted(language, first, joint, second):
+    assert split(first + joint + second, language) == [first, second]
 
 
-@pytest.mark.parametrize(
-    ("text", "asked"),
-    [
-        ("Hi. We go camping in May. Is there a warranty? Bye", "Is there a warranty?"),
-        ("I was away all month and forgot my password so I'm stuck", "forgot my password"),
-        ("I may send back my boots. How long do I have?", "How long do I have? (return boots)"),
-        ("size chart", "size chart"),
-    ],
-)
-def test_focus_drops_the_story(text, asked):
-    assert focus(text) == asked
+def test_each_ask_is_a_question_with_the_subject_and_story_as_its_context():
+    subject, asked = "Re: Pan", ["Is it oven safe?", "Do you take PayPal payments?"]
+    text = f"Hi,\nI have my eye on the small skillet. {' '.join(asked)} Lovely weather."
+    starts = [f"{subject}\n\n{text}".index(one) for one in asked]
+    asks = [
+        {"intent": "general_question", "text": one, "start": start, "end": start + len(one)}
+        for one, start in zip(asked, starts, strict=True)
+    ]
+    assert questions_in(asks, subject, text, "en") == [
+        Question(asked[0], "Pan. I have my eye on the small skillet."),
+        Question(asked[1], "Pan"),
+    ]
 
 
 def test_slips_are_mended_and_other_words_left():

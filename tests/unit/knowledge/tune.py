@@ -13,19 +13,23 @@ from triage.knowledge.evaluation import answer, compare_searches
 
 
 def examples(centre, foreign):
-    """For each question, its likeliest right passage and those of other articles, with weights."""
+    """For each question, the passages that could be chosen, as right or wrong, with weights."""
     library = centres.library(centre)
     for case in centres.cases(centre):
         if (case.kind == "foreign") != foreign:
             continue
         question = case.questions[0]
         shelf, scores = library.shelf(question), library.scores(question)
-        found = library.checker(shelf).evidence(question, scores, scores.best(4))
+        check = library.checker(shelf)
+        found = check.evidence(
+            question, scores, [n for n in scores.best(4) if check.leads(scores, n)]
+        )
         weight = 2 if case.kind == "mail" else 1
         own = [n for n in found if shelf.passages[n].article in case.articles]
         for number in [n for n in own if case.words in shelf.passages[n].text][:1]:
             yield found[number][:-1], True, weight
-        yield from ((found[n][:-1], False, weight) for n in found if n not in own)
+        wrong = [n for n in found if n not in own]
+        yield from ((found[n][:-1], False, weight) for n in wrong)
 
 
 def fit():
