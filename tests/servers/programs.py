@@ -7,8 +7,10 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import threading
 import time
 from collections.abc import Callable
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -76,3 +78,22 @@ def section(name: str, values: dict[str, object]) -> str:
     """A section of triage.toml."""
     lines = [f"{key} = {json.dumps(value)}" for key, value in values.items() if value is not None]
     return "\n".join([f"[{name}]", *lines, ""])
+
+
+@contextmanager
+def trickling(start: bytes):
+    """The port of a server that sends `start`, and then more of the same line without end."""
+    over = threading.Event()
+
+    def serve():
+        with suppress(OSError), server.accept()[0] as client:
+            client.sendall(start)
+            while not over.wait(0.02):
+                client.sendall(b".")
+
+    with socket.create_server((HOST, 0)) as server:
+        threading.Thread(target=serve, daemon=True).start()
+        try:
+            yield server.getsockname()[1]
+        finally:
+            over.set()

@@ -1,8 +1,10 @@
 """A limit on a whole call. Socket timeouts miss slow look-ups, trickled replies and users' code."""
 
+import socket
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
+from contextlib import contextmanager, suppress
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
@@ -49,6 +51,28 @@ def within(service: str, timeout: float, call: Callable[[], T]) -> T:
         return thread.run(call)
     finally:
         thread.close()
+
+
+@contextmanager
+def cut_off_after(seconds: float, connection: Callable[[], socket.socket | None]) -> Iterator[None]:
+    """Raises TimeoutError. Unlike with `within`, a call that runs late can't go on unseen."""
+    is_late = threading.Event()
+
+    def cut_off() -> None:
+        is_late.set()
+        if open_socket := connection():
+            with suppress(OSError):  # not a TLS socket's own method, which is not thread-safe
+                socket.socket.shutdown(open_socket, socket.SHUT_RDWR)
+
+    timer = threading.Timer(seconds, cut_off)
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        if is_late.is_set():
+            raise TimeoutError
 
 
 def too_slow(service: str, timeout: float) -> ServiceDown:

@@ -11,6 +11,7 @@ from triage.errors import BadInput, PermanentFailure, ServiceDown, ServiceError
 from triage.text import printable
 
 _SERVICE = "Reminder webhook"
+_LONGEST_POST = 2000  # Discord's limit, the lowest, in UTF-16 units
 # Chat services act on these even in plain text: @all, scheme://, [x](link) and bare.domains.
 _ACTIVE = re.compile(r"@|:(?=//)|\](?=[(:])|(?<=\w)\.(?=[^\W\d_]{2})")
 
@@ -53,6 +54,10 @@ class Webhook:
     def check(self) -> None:
         if is_exposed(check_url("The reminder webhook", self._url)):
             raise BadInput("The reminder webhook's address is a secret, so it must be https://.")
+
+
+def fits(text: str) -> bool:
+    return len(_inert(text).encode("utf-16-le")) // 2 <= _LONGEST_POST
 
 
 def _inert(text: str) -> str:

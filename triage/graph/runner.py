@@ -11,6 +11,7 @@ from langgraph.types import Command
 from triage.catalog.actions import describe
 from triage.connectors.demo import CUSTOMER
 from triage.domain import transitions
+from triage.domain.plans import new_step, plan_of
 from triage.domain.tickets import PRIORITIES, Message, Outgoing, Ticket
 from triage.errors import TriageError
 from triage.graph import stopping
@@ -172,12 +173,16 @@ class Runner:
 
     def _pause(self, work: _Work, state: State, interrupt: str, message: Message) -> None:
         ticket, assessment = work.ticket, state["assessment"]
+        undelivered = ticket.draft if ticket.handover else None
         transitions.wait_for_review(ticket, assessment["reasons"], assessment["plan"], interrupt)
         body = self._replies.body(ticket, assessment["parts"])
         if suggestion := state.get("suggestion"):
             body = suggestion["text"] or body
             ticket.tokens += suggestion["tokens"]
         ticket.draft = self._replies.framed(ticket, body, automatic=False) if body else None
+        if undelivered:
+            ticket.draft, ticket.plan = undelivered, plan_of(new_step("reply"))
+            ticket.reasons.append("Approving sends the same reply again, and does nothing else.")
         if ticket.channel:  # the helpdesk's agents are told why it waits
             note = self._address(ticket, ticket.turn, message, _review_note(ticket))
             note_id = note.message_id.replace("<", "<note-")

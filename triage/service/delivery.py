@@ -28,13 +28,13 @@ def write_files(store: Store, home: Path, tickets: Sequence[int] | None = None) 
         # The claim only spares double work, so a frozen process that holds it is not waited for.
         with store.database.claim("files", wait=0.5) as mine:
             batch = store.outbox.due(tickets, _FILES_AT_ONCE, files=True)
-            _write(home / FOLDER, batch, home / UNFINISHED.format("" if mine else os.getpid()))
+            write_mails(home / FOLDER, batch, home / UNFINISHED.format("" if mine else os.getpid()))
             with store.write():
                 for outgoing in batch:
                     store.outbox.note_attempt(outgoing, "sent")
 
 
-def _write(folder: Path, batch: Sequence[Outgoing], unfinished: Path) -> None:
+def write_mails(folder: Path, batch: Sequence[Outgoing], unfinished: Path) -> None:
     from triage.replies.mail import as_mail
 
     folder.mkdir(mode=0o700, exist_ok=True)
@@ -91,9 +91,12 @@ def _attempt(store: Store, outgoing: Outgoing, sender: Sender) -> None:
         with store.write():
             if not (is_old or isinstance(error, PermanentFailure)):
                 store.outbox.note_attempt(outgoing, "pending", next_try(outgoing.attempts + 1))
+                if ticket is not None and not outgoing.attempts:
+                    detail = f"The reply is kept, and `triage sync` tries again. {error}"
+                    store.history.add(store.tickets.at(ticket), "not sent", detail)
             elif store.outbox.note_attempt(outgoing, "failed") and ticket is not None:
                 reason = f"A reply could not be delivered: {error}"
-                store.escalate(store.tickets.at(ticket), "bounced", reason)
+                store.note_bounce(store.tickets.at(ticket), outgoing, reason)
         raise
     with store.write():
         if store.outbox.note_attempt(outgoing, "sent") and ticket is not None:

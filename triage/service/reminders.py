@@ -1,6 +1,6 @@
 """Tells people, once, of what needs them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import groupby
 
 from triage.domain.tickets import Outgoing
@@ -9,9 +9,10 @@ from triage.service.views import overdue_before
 from triage.settings import Reminders, Settings, secret
 from triage.store.alerts import Alert, mark_said, unsaid
 from triage.store.store import Store
-from triage.text import counted
+from triage.text import counted, one_line
 
 _MOST_LISTED = 100  # under one heading
+_ADVICE = "Run `triage review`, or `triage show ID`."
 
 
 def webhook_url(settings: Reminders) -> str | None:
@@ -24,10 +25,25 @@ def webhook_url(settings: Reminders) -> str | None:
 
 
 def by_webhook(store: Store, settings: Settings, post: Callable[[str], None]) -> None:
+    """Each post is noted by itself, so that a rate limit can't make the first ones repeat."""
     if alerts := _unsaid(store, settings, "webhook"):
-        post(_digest(alerts))
-        with store.write():
-            mark_said(store.database, "webhook", alerts)
+        for text, said in _posts(alerts):
+            post(text)
+            with store.write():
+                mark_said(store.database, "webhook", said)
+
+
+def _posts(alerts: list[Alert]) -> Iterator[tuple[str, list[Alert]]]:
+    from triage.connectors.webhook import fits
+
+    text, said = "", list[Alert]()
+    for line, about in _lines(alerts):
+        if said and not fits(f"{text}{line}\n{_ADVICE}"):
+            yield text + _ADVICE, said
+            text, said = "" if line.startswith(about[0].heading) else f"{about[0].heading}:\n", []
+        text += f"{line}\n"
+        said += about
+    yield text + _ADVICE, said
 
 
 def by_mail(store: Store, settings: Settings, address: str) -> Outgoing | None:
@@ -51,11 +67,15 @@ def _unsaid(store: Store, settings: Settings, channel: str) -> list[Alert]:
 
 
 def _digest(alerts: list[Alert]) -> str:
-    lines = []
+    return "\n".join([*(line for line, _ in _lines(alerts)), _ADVICE])
+
+
+def _lines(alerts: list[Alert]) -> Iterator[tuple[str, list[Alert]]]:
+    """Each with the alerts that it tells of. A heading goes with the line under it."""
     for heading, group in groupby(alerts, key=lambda alert: alert.heading):
         listed = list(group)
-        lines.append(f"{heading}:")
-        lines += [f"- {a.ticket} {a.about}".rstrip() for a in listed[:_MOST_LISTED]]
-        if len(listed) > _MOST_LISTED:
-            lines.append(f"- and {len(listed) - _MOST_LISTED:,} more")
-    return "\n".join([*lines, "Run `triage review`, or `triage show ID`."])
+        for at, alert in enumerate(listed[:_MOST_LISTED]):
+            line = one_line(f"- {alert.ticket} {alert.about}", 300)
+            yield line if at else f"{heading}:\n{line}", [alert]
+        if rest := listed[_MOST_LISTED:]:
+            yield f"- and {len(rest):,} more", rest

@@ -30,6 +30,9 @@ def already(ticket: Ticket, decision: Decision) -> str:
 
 def _before_it_came_back(store: Store, ticket: Ticket, request: Request) -> Decision | None:
     """A ticket waits again when its reply bounces, and its action must not be made again."""
+    is_plain = not (request.amount or request.order or request.reply)
+    if is_plain and ticket.proposal and ticket.proposal["action"] == "reply":
+        return None  # only the reply is sent again
     for booking in store.ledger.of(ticket.id) if ticket.handover else ():
         decision = store.decisions.latest(ticket, booking.turn)
         stands = booking.action.status != "failed" and decision.answers == ticket.messages

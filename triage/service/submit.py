@@ -17,7 +17,7 @@ _LONGEST_ID = 200
 _QUOTED_CHARS = 2000
 _LONGEST_NOTE = 600
 _BOUNCE_DAYS = 7  # servers give up on a mail within about five
-_ANSWERED = "It was already answered in the helpdesk."
+_ANSWERED = "It was already answered in the helpdesk or the mailbox."
 
 
 @dataclass(frozen=True)
@@ -220,5 +220,5 @@ def _bounced(store: Store, report: Ticket, bounce: Bounce) -> str:
         return f"A reminder bounced. Check reminders.email. {reason}"
     ticket = store.tickets.at(outgoing.ticket)
     if is_news:
-        store.escalate(ticket, "bounced", reason)
+        store.note_bounce(ticket, outgoing, reason)
     return f"{ticket.id} needs a person again. {reason}"

@@ -41,8 +41,16 @@ def unsaid(database: Database, channel: str, overdue_before: str) -> list[Alert]
         "ORDER BY event DESC, history.seq",
         (channel,),
     )
+    key = "'unsent ' || outbox.seq"
+    unsent = database.rows(
+        f"SELECT {key} AS key, id FROM outbox JOIN tickets ON tickets.seq = ticket "
+        f"WHERE outbox.status = 'pending' AND attempts > 0 AND {is_unsaid.format(key)} "
+        "ORDER BY outbox.seq",
+        (channel,),
+    )
     return [
         *reviews("Urgent", urgent),
+        *(Alert(row["key"], "Reply not sent yet", row["id"], "") for row in unsent),
         *(
             Alert(row["key"], _EVENTS[row["event"]], row["id"], row["intent"] or "")
             for row in events

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import cached_property
 
 from triage.domain import transitions
-from triage.domain.tickets import Ticket
+from triage.domain.tickets import Outgoing, Ticket
 from triage.errors import Refused
 from triage.store.conversations import Decisions, History, Messages
 from triage.store.database import Database
@@ -79,6 +79,14 @@ class Store:
         transitions.escalate(ticket, reason)
         self.history.add(ticket, event, reason)
         self.tickets.save(ticket)
+
+    def note_bounce(self, ticket: Ticket, reply: Outgoing, reason: str) -> None:
+        """As `escalate`. If it was the ticket's last word, approving sends it again."""
+        is_last_word = ticket.status in ("resolved", "needs_info") and ticket.reply == reply.body
+        self.escalate(ticket, "bounced", reason)
+        if is_last_word:
+            ticket.draft = reply.body
+            self.tickets.save(ticket)
 
     def paused_turns(self, ticket: Ticket) -> set[int]:
         """The turns whose threads may yet be resumed."""

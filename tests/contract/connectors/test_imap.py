@@ -1,15 +1,16 @@
+import imaplib
 import socket
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from imapclient import IMAPClient
 
 from tests.servers.dovecot import PASSWORD, Dovecot
-from tests.servers.programs import HOST, free_port
+from tests.servers.programs import HOST, free_port, trickling
 from triage.connectors.mail import Imap
 from triage.connectors.mail.imap import Mailbox, Place
-from triage.connectors.mail.imap_session import Folder
 from triage.errors import BadInput, ServiceDown, ServiceError
 
 LONG_AGO = datetime(2019, 5, 1, tzinfo=UTC)
@@ -126,19 +127,46 @@ def test_mail_removed_during_a_fetch_is_passed(dovecot):
     assert found == [mail("a"), mail("c")]
 
 
-def test_mail_that_cannot_be_downloaded_is_given_up_only_once_a_later_one_can(dovecot, monkeypatch):
-    download = Folder.download
-    monkeypatch.setattr(
-        Folder, "download", lambda *args: None if b"broken" in (raw := download(*args)) else raw
-    )
-    dovecot.deliver(mail("broken"))
-    reader = Reader(dovecot.settings(since="all"))
-    with pytest.raises(ServiceError, match="can't be downloaded"):
-        reader.read()
+@pytest.mark.parametrize("part", ["RFC822.SIZE", "BODY.PEEK[]"])
+@pytest.mark.parametrize("is_refused", [False, True])
+def test_withheld_mail_blocks_no_other_and_is_not_lost(dovecot, monkeypatch, part, is_refused):
+    """Dovecot can't be made to fail so, and its answers are changed in the client."""
+    reader = Reader(dovecot.settings())
+    reader.read()
+    broken, fetch = Place.load(reader.place).uid + 1, IMAPClient.fetch
+
+    def busy(client, uids, wanted):
+        if is_refused and part in wanted and broken in uids:
+            raise imaplib.IMAP4.error("NO Some messages could not be fetched")
+        found = fetch(client, uids, wanted)
+        return {uid: data for uid, data in found.items() if uid != broken or part not in wanted}
+
+    dovecot.deliver(mail("withheld"))
     dovecot.deliver(mail("fine"))
-    problem, raw = reader.read()
-    assert '"broken"' in problem
-    assert raw == mail("fine")
+    with monkeypatch.context() as patched:
+        patched.setattr(IMAPClient, "fetch", busy)
+        assert reader.read(stop_after=1) == [mail("fine")]
+        [problem] = reader.read()
+    assert "can't be downloaded" in problem
+    assert reader.read() == [mail("withheld")]
+    assert reader.is_idle()
+
+
+def test_newly_withheld_mail_fails_the_run_and_is_dropped_if_removed(dovecot, monkeypatch):
+    monkeypatch.setattr(IMAPClient, "fetch", lambda *_: {})
+    dovecot.deliver(mail("withheld"))
+    reader = Reader(dovecot.settings(since="all"))
+    with pytest.raises(ServiceError, match="1 mail can't be downloaded"):
+        reader.read()
+    dovecot.empty()
+    assert reader.read() == []
+    assert reader.is_idle()
+
+
+@pytest.mark.parametrize("greeting", [b"", b"* OK Hello\r\n"])
+def test_a_server_that_never_ends_its_answer(dovecot, greeting):
+    with trickling(greeting + b"* OK ") as port, pytest.raises(ServiceDown, match="answer in"):
+        Mailbox(dovecot.settings(port=port, security="none", timeout=0.1)).check()
 
 
 @pytest.mark.parametrize("security", ["starttls", "none"])

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.servers.programs import trickling
 from tests.servers.smtp import Received, SmtpServer
 from triage.connectors.mail.smtp import Mailer
 from triage.errors import PermanentFailure, ServiceDown, ServiceError
@@ -53,6 +54,13 @@ def test_a_token_from_a_command():
         ("RCPT", "553 5.7.1 Sender address rejected: not owned", ServiceDown),
         ("DATA", "452 Disk full", ServiceError),
         ("DATA", "554 Spam", PermanentFailure),
+        ("DATA", "552 5.2.2 Mailbox over quota", PermanentFailure),
+        ("DATA", "552 5.3.4 Message size limit exceeded", PermanentFailure),
+        ("RCPT", "554 5.7.1 Relay access denied", ServiceDown),
+        ("DATA", "550 5.4.5 No more today", ServiceDown),
+        ("DATA", "554 5.2.252 Not allowed to send as this user", ServiceDown),
+        ("DATA", "554 5.2.0 SubmissionQuotaExceeded", ServiceDown),
+        ("DATA", "554 Message rejected: Email address is not verified", ServiceDown),
     ],
 )
 def test_a_refusal_is_sorted_and_spoils_no_later_mail(server, step, reply, failure):
@@ -122,3 +130,9 @@ def test_a_malformed_recipient_gets_nothing(server, recipient):
     with pytest.raises(PermanentFailure):
         send(server.settings(), recipient)
     assert server.received == []
+
+
+@pytest.mark.parametrize("start", [b"220 ", b"220 Hello\r\n250 "])
+def test_a_server_that_never_ends_its_answer(server, start):
+    with trickling(start) as port, pytest.raises(ServiceDown, match="did not answer in time"):
+        send(server.settings(port=port, timeout=0.1))

@@ -205,14 +205,18 @@ def test_after_a_refusal_the_proposal_is_what_was_refused(home, endpoint):
 
 
 @pytest.mark.parametrize("amount", [[], ["--amount", "30"]])
-def test_repeating_a_decision_whose_reply_bounced_pays_nothing_more(home, smtp, amount):
+def test_a_refund_whose_reply_failed_is_told_again_and_not_paid_again(home, smtp, amount):
     home.ask("refund please", KIM, "t1")
     smtp.script("RCPT", "550 No such user")
-    assert home.one("resume", "t1", "--approve", *amount, code=1)["status"] == "waiting"
-    assert "already approved" in home("resume", "t1", "--approve", *amount).err
+    back = home.one("resume", "t1", "--approve", *amount, code=1)
+    assert (back["status"], back["proposal"]["action"]) == ("waiting", "reply")
+    if amount:
+        assert "already approved" in home("resume", "t1", "--approve", *amount).err
     home("resume", "t1", "--approve", *amount, "--reply", "Sorry", code=3)
+    assert home.one("resume", "t1", "--approve")["status"] == "resolved"
+    [sent] = smtp.received
+    assert sent.message.get_content().split() == back["reply"].split()
     assert len(home.rows("actions")) == 1
-    assert home.one("resume", "t1", "--close")["status"] == "resolved"
 
 
 def test_another_ticket_does_not_tell_of_an_unconfirmed_refund(home, endpoint):

@@ -1,6 +1,7 @@
 """Joins the IMAP and SMTP clients to the channel interface. An idle poll loads no mail parser."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from triage.connectors.base import Context, Inbox, Polled, Sender
 from triage.connectors.mail import Imap, Smtp
@@ -10,6 +11,11 @@ from triage.domain.tickets import Outgoing
 from triage.errors import BadInput
 from triage.intake.limits import MAIL_BYTES
 from triage.models import Incoming, Unreadable
+
+_NOT_FOR_US = {
+    rb"\deleted": "Someone deleted it in the mailbox.",
+    rb"\draft": "It is a draft in the mailbox.",
+}
 
 
 class MailInbox(Inbox):
@@ -23,7 +29,7 @@ class MailInbox(Inbox):
 
     def poll(self, cursor: str | None) -> Iterator[Polled]:
         for fetched in self._mailbox.fetch(Place.load(cursor) if cursor else None, MAIL_BYTES):
-            origin = f"IMAP message {fetched.place.uid}"
+            origin = f"IMAP message {fetched.uid}"
             yield Polled(fetched.place.dump(), self._read(fetched, origin), origin)
 
     def _read(self, fetched: Fetched, origin: str) -> Incoming | Unreadable | None:
@@ -35,9 +41,12 @@ class MailInbox(Inbox):
         settings, notify = self._context.settings, self._context.notify
         options = ReadOptions(shop_address=settings.shop.address, mail=settings.mail, notify=notify)
         try:
-            return read_mail(fetched.raw, options)
+            mail = read_mail(fetched.raw, options)
         except BadInput as error:
             return Unreadable(origin, None, str(error), fetched.raw, "mail")
+        reason = next((why for flag, why in _NOT_FOR_US.items() if flag in fetched.flags), None)
+        answered = rb"\answered" in fetched.flags
+        return replace(mail, automatic=mail.automatic or reason, answered=answered)
 
     def check(self) -> None:
         self._mailbox.check()

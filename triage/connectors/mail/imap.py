@@ -14,7 +14,7 @@ from triage import clock
 from triage.connectors.mail import Imap
 from triage.connectors.mail.imap_session import Folder, Summary, open_folder
 from triage.errors import BadInput, ServiceError
-from triage.text import one_line
+from triage.text import counted, one_line
 
 _CLOCK_SKEW = timedelta(minutes=15)  # between the server and us
 _DAY = timedelta(days=1)
@@ -30,6 +30,7 @@ class Place:
     start: str | None = None  # mail that arrived earlier is old; None: no mail is
     skipped: tuple[str, ...] = ()  # fingerprints of old mail that arrived after `start`
     backlog: int = 0  # up to this UID, old and new mail are mixed
+    missed: tuple[int, ...] = ()  # UIDs that the server listed, and has not handed over
 
     def dump(self) -> str:
         return json.dumps(asdict(self))
@@ -37,7 +38,7 @@ class Place:
     @classmethod
     def load(cls, text: str) -> "Place":
         fields = json.loads(text)
-        return cls(**fields | {"skipped": tuple(fields["skipped"])})
+        return cls(**fields | {name: tuple(fields.get(name, ())) for name in ("skipped", "missed")})
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class Fetched:
     place: Place
     raw: bytes | None = field(default=None, repr=False)
     problem: str | None = None
+    uid: int = 0
+    flags: frozenset[bytes] = frozenset()
 
 
 class Mailbox:
@@ -63,8 +66,8 @@ class Mailbox:
                 yield Fetched(_from_now(folder))
                 return
             if place is None or place.validity != folder.validity:
-                place = place or Place(0, 0, self._start)
-                place = replace(place, validity=folder.validity, uid=0, backlog=folder.last_uid())
+                old = place or Place(0, 0, self._start)
+                place = Place(folder.validity, 0, old.start, old.skipped, folder.last_uid())
                 yield Fetched(place)
             yield from self._read(folder, place, max_bytes)
 
@@ -73,30 +76,30 @@ class Mailbox:
             pass
 
     def _read(self, folder: Folder, place: Place, max_bytes: int) -> Iterator[Fetched]:
-        reached = place
-        # One broken message must not block the folder, nor a failing server lose its mail:
-        # a message is given up only when a later one shows that the server works.
-        withheld: list[Fetched] = []
-        for summary in _new_mail(folder, place):
-            here = replace(place, uid=summary.uid)
-            if summary.size > max_bytes:
-                why = f"has {summary.size:,} bytes, over the limit of {max_bytes:,}"
-                fetched = Fetched(here, problem=_problem(summary, why))
-                if withheld:
-                    withheld.append(fetched)
+        """A message that the server withholds blocks no other, and is asked for at every run."""
+        missed_before = place.missed
+        for uid, summary in folder.summaries([*missed_before, *_unread(folder, place)]):
+            raw = problem = None
+            missed = set(place.missed) - {uid}
+            if summary and uid <= place.backlog and _is_old(summary, place):
+                if uid not in missed_before:
                     continue
-            elif (raw := folder.download(summary.uid)) is not None:
-                fetched = Fetched(here, raw)
-            else:
-                if folder.holds(summary.uid):
-                    withheld.append(Fetched(here, problem=_problem(summary, "can't be downloaded")))
-                continue
-            yield from (*withheld, fetched)
-            withheld, reached = [], here
-        if withheld:
-            raise ServiceError(f"{self._service}: {withheld[0].problem}")
-        if reached.uid < place.backlog:
+            elif summary and summary.size > max_bytes:
+                why = f"has {summary.size:,} bytes, over the limit of {max_bytes:,}"
+                problem = _problem(summary, why)
+            elif not (summary and (raw := folder.download(summary))) and folder.holds(uid):
+                missed.add(uid)
+                if uid in missed_before:
+                    problem = _problem(summary, "can't be downloaded, and each sync tries again")
+            place = replace(place, uid=max(place.uid, uid), missed=tuple(sorted(missed)))
+            yield Fetched(place, raw, problem, uid, summary.flags if summary else frozenset())
+        if place.uid < place.backlog:
             yield Fetched(replace(place, uid=place.backlog))
+        if newly := set(place.missed).difference(missed_before):
+            raise ServiceError(
+                f"{self._service}: {counted(len(newly), 'mail')} can't be downloaded. "
+                "The next sync tries again."
+            )
 
 
 def _chosen_start(since: str | None) -> str | None:
@@ -114,18 +117,17 @@ def _chosen_start(since: str | None) -> str | None:
 def _from_now(folder: Folder) -> Place:
     place = Place(folder.validity, folder.last_uid(), clock.stamp(datetime.now(UTC) - _CLOCK_SKEW))
     recent = [uid for uid in _maybe_recent(folder, place, 0) if uid <= place.uid]
-    summaries = folder.summaries(recent[-_MOST_SKIPPED:])
+    summaries = (summary for _, summary in folder.summaries(recent[-_MOST_SKIPPED:]) if summary)
     return replace(
         place, skipped=tuple(_fingerprint(s) for s in summaries if not _is_old(s, place))
     )
 
 
-def _new_mail(folder: Folder, place: Place) -> Iterator[Summary]:
+def _unread(folder: Folder, place: Place) -> Iterator[int]:
     if place.uid < place.backlog:
-        mixed = [uid for uid in _maybe_recent(folder, place, place.uid) if uid <= place.backlog]
-        yield from (summary for summary in folder.summaries(mixed) if not _is_old(summary, place))
+        yield from (uid for uid in _maybe_recent(folder, place, place.uid) if uid <= place.backlog)
     # Whatever is put into the folder later is new, even old mail rescued from spam.
-    yield from folder.summaries(folder.uids_after(max(place.uid, place.backlog)))
+    yield from folder.uids_after(max(place.uid, place.backlog))
 
 
 def _maybe_recent(folder: Folder, place: Place, after: int) -> list[int]:
@@ -154,7 +156,9 @@ def _fingerprint(summary: Summary) -> str:
     return hashlib.sha256(ascii([summary.size, *values]).encode()).hexdigest()[:16]
 
 
-def _problem(summary: Summary, why: str) -> str:
+def _problem(summary: Summary | None, why: str) -> str:
+    if summary is None:
+        return f"A mail {why}. Read it in the mailbox."
     sender, subject = (_readable(summary.headers.get(name, "")) for name in ("From", "Subject"))
     return f'The mail "{subject}" from {sender or "nobody"} {why}. Read it in the mailbox.'
 

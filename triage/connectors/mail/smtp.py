@@ -1,12 +1,14 @@
 """Sends mail that is already composed."""
 
 import base64
+import re
 import smtplib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Self
 
 from triage.connectors.credentials import Credentials, sasl_plain, sasl_xoauth2
+from triage.connectors.deadline import cut_off_after
 from triage.connectors.mail import Smtp
 from triage.connectors.network import cause, tls_context
 from triage.errors import PermanentFailure, ServiceDown, ServiceError
@@ -14,6 +16,28 @@ from triage.errors import PermanentFailure, ServiceDown, ServiceError
 _PORTS = {"starttls": 587, "tls": 465, "none": 25}
 _CLOSING = 421
 _LOGIN_NEEDED = 530
+# Servers often keep their verdict on the sending account until they have the recipient or the
+# message. The codes are for a bad sender (5.1.7, 5.1.8), Gmail's limit, and Microsoft's rules.
+_ABOUT_THE_ACCOUNT = re.compile(
+    rb"\b5\.(1\.([78]|90)|4\.5|2\.25[2-5]|7\.(57|60|23[236]|50[1-3]|70[58]|750))\b"
+    rb"|sender (address|identity)|SendAsDenied|OutboundSpam|unusual sending|too many messages"
+    rb"|\b(sending|submission|daily|hourly|rate|relay).{0,20}(limit|quota)"
+    rb"|(address|domain) is not verified|sending (is )?(paused|suspended|disabled)"
+    rb"|relay(ing)? (access )?(denied|not permitted)|authentication (is )?required",
+    re.IGNORECASE,
+)
+
+
+class _Smtp(smtplib.SMTP):
+    """The timeout is for a whole reply, however it trickles in."""
+
+    def getreply(self) -> tuple[int, bytes]:
+        with cut_off_after(self.timeout, lambda: self.sock):
+            return super().getreply()
+
+
+class _SmtpOverTls(_Smtp, smtplib.SMTP_SSL):
+    pass
 
 
 class Mailer:
@@ -69,9 +93,9 @@ class Mailer:
         address = settings.host, settings.port or _PORTS[settings.security]
         if settings.security == "tls":
             context = tls_context(self._service, settings.ca_file)
-            self._smtp = smtplib.SMTP_SSL(*address, timeout=settings.timeout, context=context)
+            self._smtp = _SmtpOverTls(*address, timeout=settings.timeout, context=context)
         else:
-            self._smtp = smtplib.SMTP(*address, timeout=settings.timeout)
+            self._smtp = _Smtp(*address, timeout=settings.timeout)
         if settings.security == "starttls":
             self._smtp.starttls(context=tls_context(self._service, settings.ca_file))
         self._smtp.ehlo_or_helo_if_needed()
@@ -110,8 +134,7 @@ class Mailer:
             if code == _CLOSING:
                 self._hang_up()
             raise ServiceError(f"{self._service}: it put off {what}: {said}.")
-        # Postfix keeps its verdict on the sender until it has heard the recipient.
-        if not 500 <= code < 600 or code == _LOGIN_NEEDED or b"Sender address rejected" in text:
+        if not 500 <= code < 600 or code == _LOGIN_NEEDED or _ABOUT_THE_ACCOUNT.search(text):
             refusal = ServiceDown
         raise refusal(f"{self._service}: it refused {what}: {said}.")
 
