@@ -198,7 +198,22 @@ class Postgres(Database):
             f"VACUUM (FULL, ANALYZE) {', '.join((*schema.TABLES, 'search', *checkpoints))}"
         )
 
+    def _has_own_session(self) -> bool:
+        """Behind transaction pooling, two clients share a server process or keep changing it."""
+        with self._connect(patience=0) as other, self.reporting():
+            seen = [
+                (client is other, row["pid"])
+                for client in (self.connection, other) * 3
+                for row in client.execute("SELECT pg_backend_pid() AS pid", prepare=False)
+            ]
+        return len(set(seen)) == len({pid for _, pid in seen}) == 2
+
     def check(self) -> str:
+        if not self._has_own_session():
+            raise ServiceError(
+                "The database is behind transaction pooling, where locks don't hold. "
+                "Connect directly, or through a pooler in session mode."
+            )
         return f"PostgreSQL {self.value('SHOW server_version').split()[0]}, format {schema.VERSION}"
 
     def close(self) -> None:
