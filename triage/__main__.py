@@ -6,6 +6,10 @@ import sys
 
 
 def main() -> None:
+    # Some daemons start a program with these closed. In this order, each gets its own number back.
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115, PTH123
     # The matrices here are small, and a pool of BLAS threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make most of the objects and none of the garbage, so collecting early is wasted.

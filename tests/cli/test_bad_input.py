@@ -149,3 +149,10 @@ def test_the_wrong_folder_removes_no_article(home):
 
 def test_forgetting_a_mistyped_address_says_that_nothing_was_held(home):
     assert "spelling" in home("forget", "nobody@example.com", "--yes").out
+
+
+@pytest.mark.parametrize(
+    ("closed", "command", "code"), [(0, "run -", 2), (1, "list", 0), (2, "show x", 2)]
+)
+def test_a_closed_standard_stream_counts_as_empty(home, closed, command, code):
+    assert home.process(*command.split(), preexec_fn=lambda: os.close(closed)).code == code

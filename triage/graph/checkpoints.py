@@ -118,7 +118,11 @@ class Checkpoints(Saver):
         self.commit([lambda saver: saver.delete_thread(thread_id)])
 
     def copy_latest(
-        self, thread: str, target: "Checkpoints", change: Callable[[Any], Any] = lambda value: value
+        self,
+        thread: str,
+        target: "Checkpoints",
+        change: Callable[[Any], Any] = lambda value: value,
+        new_name: str | None = None,
     ) -> None:
         """Replaces the target's thread with all that resuming this one needs."""
         latest = self.get_tuple(thread_config(thread))
@@ -128,7 +132,9 @@ class Checkpoints(Saver):
         checkpoint["channel_values"] = change(checkpoint["channel_values"])
         target.delete_thread(thread)
         versions = checkpoint["channel_versions"]
-        config = target.put(thread_config(thread), checkpoint, latest.metadata, versions)
+        config = target.put(
+            thread_config(new_name or thread), checkpoint, latest.metadata, versions
+        )
         for task, channel, value in latest.pending_writes or ():
             if channel == PAUSE:
                 value = [replace(pause, value=change(pause.value)) for pause in value]

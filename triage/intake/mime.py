@@ -1,9 +1,10 @@
 """Takes a mail apart: its headers as text, its body, and the names of its attachments."""
 
 import binascii
+import html
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from email.errors import CloseBoundaryNotFoundDefect, StartBoundaryNotFoundDefect
 from email.feedparser import BytesFeedParser
@@ -12,6 +13,7 @@ from email.policy import Compat32
 from email.utils import getaddresses
 from functools import lru_cache
 from typing import Any
+from urllib.parse import unquote
 
 from triage.domain.addresses import bare_address
 from triage.errors import BadInput
@@ -103,6 +105,17 @@ def has_closed_body(mail: Message) -> bool:
         or _file_name(part).lower() == "winmail.dat"
         for part in mail.walk()
     )
+
+
+def all_text(raw: bytes) -> str:
+    """Every header and part, decoded, to be searched. Empty for a mail that can't be parsed."""
+    found = []
+    with suppress(BadInput), refusing_malformed():
+        for part in parse(raw).walk():
+            found += [*map(_decoded, part.values()), _file_name(part)]
+            if isinstance(data := _payload(part), bytes):
+                found.append(data.replace(b"\0", b"").decode(errors="replace"))
+    return unquote(html.unescape("\n".join(found)))
 
 
 def is_cut_off(mail: Message) -> bool:
@@ -246,10 +259,14 @@ def _file_name(part: Message) -> str:
         return "unnamed file"
 
 
-def _text(part: Message, body: Body) -> str:
+def _payload(part: Message) -> object:
     if encoding := part.get("Content-Transfer-Encoding"):  # `email` doesn't allow for spaces
         part.replace_header("Content-Transfer-Encoding", encoding.strip(" \t\r\n;\"'"))
-    data = part.get_payload(decode=True)
+    return part.get_payload(decode=True)
+
+
+def _text(part: Message, body: Body) -> str:
+    data = _payload(part)
     if not isinstance(data, bytes):
         return ""
     label = part.get_content_charset()

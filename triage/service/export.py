@@ -3,7 +3,6 @@
 import csv
 import json
 import os
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,10 +10,11 @@ from typing import Any, Literal, TextIO
 
 from triage.app import App
 from triage.domain.tickets import Ticket
-from triage.errors import BadInput
+from triage.errors import BadInput, Refused
 from triage.service.views import action_json, ticket_json
+from triage.store.store import Store
 from triage.store.tickets import Selection
-from triage.text import printable
+from triage.text import digest, printable
 
 What = Literal["tickets", "ledger", "history"]
 Rows = Iterator[dict[str, Any]]
@@ -38,7 +38,7 @@ def export(app: App, path: Path, what: What) -> int:
     # Excel reads a CSV as UTF-8 only if it starts with a byte order mark.
     encoding = "utf-8-sig" if ending == ".csv" else "utf-8"
     with (
-        replacing(path) as unfinished,
+        replacing(app.store, path) as unfinished,
         unfinished.open("w", encoding=encoding, newline="") as file,
         app.store.database.snapshot(),
     ):
@@ -48,18 +48,25 @@ def export(app: App, path: Path, what: What) -> int:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(store: Store, path: Path) -> Iterator[Path]:
     """A private file that takes the place of `path` only once it is whole."""
     if not path.parent.is_dir() or path.is_dir():
         raise BadInput(f"{path} can't be written. Name a file in a folder that exists.")
-    descriptor, name = tempfile.mkstemp(prefix=f".{path.name}.", suffix=".part", dir=path.parent)
-    try:
-        yield Path(name)
-        os.fsync(descriptor)
-        Path(name).replace(path)
-    finally:
-        os.close(descriptor)
-        Path(name).unlink(missing_ok=True)
+    ending = f".{digest(store.home_id)[:8]}.part"
+    unfinished = path.with_name(f".{path.name}{ending}")
+    with store.database.claim("copy", wait=3600) as mine:
+        if not mine:
+            raise Refused("Another backup or export of this home has been running for an hour.")
+        for left in path.parent.glob(f".*{ending}*"):  # by a killed run, under any name
+            left.unlink()
+        descriptor = os.open(unfinished, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        try:
+            yield unfinished
+            os.fsync(descriptor)
+            unfinished.replace(path)
+        finally:
+            os.close(descriptor)
+            unfinished.unlink(missing_ok=True)
 
 
 def _oldest_first(app: App) -> Iterable[Ticket]:

@@ -26,7 +26,7 @@ def backup(app: App, path: Path) -> None:
     database = app.store.database
     if path.is_file() and path.stat().st_size and not _is_earlier_backup(app, path):
         raise BadInput(f"{path} exists, and is not a backup of this home. Name another file.")
-    with replacing(path) as unfinished:
+    with replacing(app.store, path) as unfinished:
         if isinstance(database, Sqlite):
             database.copy_to(unfinished)
         else:

@@ -3,7 +3,8 @@
 import json
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 from triage.domain.tickets import Ticket
@@ -25,11 +26,15 @@ _MENTIONS = (
 
 
 class Eraser:
-    def __init__(self, database: Database, address: str) -> None:
-        self._db, self._address = database, address
-        # In JSON a line break reads as "\n", so a letter before the address may be just that.
-        start = r"(?:(?<![\w.+-])|(?<=\\[nrt]))"
+    def __init__(self, database: Database, address: str, decode: Callable[[bytes], str]) -> None:
+        """`decode` gives all the text of a mail, without its encodings."""
+        self._db, self._address, self._decode = database, address, decode
+        # Not the end of o'neil@. In JSON a line break reads as "\n", whose letter is no name's.
+        start = r"(?:(?<![\w.+-])(?<!\w')|(?<=\\[nrt])|(?<=\\[nrt]'))"
         self._pattern = re.compile(rf"{start}{re.escape(address)}(?![\w-]|\.\w)", re.IGNORECASE)
+
+    def is_in_mail(self, raw: bytes) -> bool:
+        return self.is_in(raw) or self.is_in(self._decode(raw))
 
     def is_in(self, content: bytes | str) -> bool:
         text = (
@@ -57,17 +62,31 @@ class Eraser:
         ignored = {
             row["seq"] for row in self._db.rows("SELECT seq FROM tickets WHERE status = 'ignored'")
         }
-        about = {ticket for ticket, _ in self._raw_mentions() if ticket in ignored}
+        about = {ticket for ticket, _ in self._raw_mentions if ticket in ignored}
         return sorted({*own, *about})
 
-    def _raw_mentions(self) -> Iterator[tuple[int, int]]:
+    @cached_property
+    def _raw_mentions(self) -> list[tuple[int, int]]:
+        found = []
         for row in self._db.rows("SELECT ticket, number FROM messages WHERE raw IS NOT NULL"):
             key = (row["ticket"], row["number"])
             mail = self._db.rows(
                 "SELECT raw, text FROM messages WHERE ticket = ? AND number = ?", key
             )[0]
-            if self.is_in(mail["text"]) or self.is_in(zlib.decompress(mail["raw"])):
-                yield key
+            if self.is_in(mail["text"]) or self.is_in_mail(zlib.decompress(mail["raw"])):
+                found.append(key)
+        return found
+
+    def named_tickets(self, own: list[int]) -> list[int]:
+        """Those whose id holds the address. In their own, it may run into a prefix or a number."""
+        sql = "SELECT seq, id FROM tickets WHERE lower(id) LIKE ? ESCAPE '!'"
+        rows = self._db.rows(sql, (containing(self._address),))
+        return [row["seq"] for row in rows if row["seq"] in own or self.is_in(row["id"])]
+
+    def rename(self, ticket: Ticket, new_id: str) -> None:
+        self._db.execute("UPDATE tickets SET id = ? WHERE seq = ?", (new_id, ticket.seq))
+        self._db.execute("UPDATE actions SET ticket = ? WHERE ticket = ?", (new_id, ticket.id))
+        ticket.id = new_id
 
     def erase_ticket(self, ticket: Ticket) -> None:
         """Message fingerprints stay, so that reading the same files again brings nothing back."""
@@ -113,7 +132,7 @@ class Eraser:
     def redact_mentions(self) -> set[int]:
         """Blanks the address in other people's tickets, and returns those whose messages had it."""
         touched = set()
-        for key in list(self._raw_mentions()):
+        for key in self._raw_mentions:
             self._db.execute("UPDATE messages SET raw = NULL WHERE ticket = ? AND number = ?", key)
         for table, keys, columns in _MENTIONS:
             for column in columns:

@@ -49,6 +49,12 @@ class Quarantine:
     def restate(self, held: int, cause: str) -> None:
         self._db.execute("UPDATE quarantine SET cause = ? WHERE seq = ?", (storable(cause), held))
 
+    def rewrite(self, held: int, record: Unreadable) -> None:
+        self._db.execute(
+            "UPDATE quarantine SET raw = ?, cause = ?, file = ? WHERE seq = ?",
+            (record.raw, record.cause, record.file, held),
+        )
+
     def close(self, held: int) -> None:
         """Only the fingerprint stays, so that the record is not reported again."""
         self._db.execute(

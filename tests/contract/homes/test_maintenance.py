@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from tests.home import ROOT, Home, mail
+from triage.service.export import replacing
 from triage.store import schema
 
 DAYTIME = sorted(ROOT.glob("tickets/[123]-*"))
@@ -116,6 +117,16 @@ def test_a_backup_resumes_in_an_empty_home_with_the_same_key(home, day, tmp_path
     assert restored.one("actions")["key"] == home.one("actions")["key"]
     assert len(restored.rows("list", "--search", "teapot")) == 1
     home("backup", home.write("precious.txt", "mine"), code=2)
+
+
+def test_what_a_killed_copy_left_goes_with_the_next_one(home):
+    home.ask("refund please")
+    with home.app() as app, replacing(app.store, home.folder / "monday.db") as unfinished:
+        pass
+    for path in (unfinished, f"{unfinished}-journal", ".other.csv.12345678.part"):
+        home.write(path, "half")
+    home("export", home.folder / "tuesday.csv")
+    assert [path.name for path in home.folder.glob(".*")] == [".other.csv.12345678.part"]
 
 
 def test_prune_drops_only_the_checkpoints_of_long_finished_tickets(home, day):
