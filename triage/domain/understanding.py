@@ -1,6 +1,6 @@
 """What the reader makes of a message. Checkpoints hold it, so it is plain JSON."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 Tag = Literal["item", "to", "sum", "shipping", "whole", "address"]
 
@@ -34,6 +34,7 @@ class Understanding(TypedDict):
     asks: list[Ask]  # in the order written
     details: list[Detail]
     reasons: list[str]  # why a person is needed; none if all of it is routine
+    unread: NotRequired[bool]  # some of it could not be read properly, as in another language
     urgent: bool  # a sure finding of harm, a legal threat or a break-in
     upset: bool
     spam: bool  # by its words alone; the policy also asks whether the sender is known

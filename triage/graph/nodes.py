@@ -52,7 +52,10 @@ class Nodes:
         words = mentions.words_beside_order(answer)
         if words is None or words > _SIGNATURE_WORDS:
             return True
-        return bool(words and risky_intents(self._tools.reader().read(answer)))
+        if not words:
+            return False
+        alone = self._tools.reader().read(answer)
+        return bool(risky_intents(alone) or alone.get("unread"))
 
     def fetch(self, state: State) -> Update:
         case, understanding = state["case"], state["understanding"]

@@ -88,7 +88,7 @@ def _about_orders(intent: str, findings: Findings, answer: Answer) -> None:
         elif intent == "order_status":
             _order_status(order, findings, answer)
         elif _has_refund(order):
-            answer.parts.append({"kind": "refund_status", "order": order})
+            _add(answer, {"kind": "refund_status", "order": order})
         else:
             answer.parts.append({"kind": "no_refund", "order_id": order["id"]})
             answer.checks.append(
@@ -122,8 +122,10 @@ def _order_status(order: OrderFacts, findings: Findings, answer: Answer) -> None
         return
     if late_since := part["expected"] and part["expected"]["late_since"]:
         answer.checks.append(f"{name} is late: it was due by {late_since}.")
-        answer.parts += [] if {"kind": "delay"} in answer.parts else [{"kind": "delay"}]
+        _add(answer, {"kind": "delay"})
     answer.parts.append(part)
+    if reached in ("cancelled", "refunded") and _has_refund(order) and not order["pending_here"]:
+        _add(answer, {"kind": "refund_status", "order": order})
     if reached in ("delivered", "completed") and customer_says("not_here", findings):
         answer.checks.append(f"{name} shows as {reached}, and the customer says it has not come.")
         answer.parts.append({"kind": "not_received", "order_id": name})
@@ -145,6 +147,11 @@ def _about_another_parcel(order: OrderFacts, findings: Findings) -> str | None:
     if has_cue("replacement", words, language) and not was_bought:
         return f"The customer asks after a replacement, and only the parcel of {name} is on record."
     return None
+
+
+def _add(answer: Answer, part: Part) -> None:
+    if part not in answer.parts:
+        answer.parts.append(part)
 
 
 def _has_refund(order: OrderFacts) -> bool:

@@ -112,6 +112,7 @@ class Part(TypedDict):
     confirmed: NotRequired[bool]
     order_id: NotRequired[str | None]
     expected: NotRequired[Estimate | None]
+    is_missing: NotRequired[bool]  # the customer reports the parcel lost
     steps: NotRequired[list[dict[str, Any]]]  # each a Step, with `outcome` and perhaps `text`
 
 

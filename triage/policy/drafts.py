@@ -1,15 +1,15 @@
 """The draft of a ticket that needs a person: one that fits what was asked, or none."""
 
 from triage.catalog.intents import ROUTINE
-from triage.domain.plans import Plan, new_step, plan_of
+from triage.domain.plans import Plan, new_step, steps_of
 from triage.domain.understanding import Ask
-from triage.languages import supported
-from triage.policy.answers import Answer, customer_says, status_part
-from triage.policy.case import Findings, Part, language_of, only_order, pick_for
+from triage.policy.answers import Answer, answer_digest, customer_says, status_part
+from triage.policy.case import Findings, Part, only_order, pick_for
 from triage.policy.progress import HAS_LEFT, NOT_SHIPPED, progress
 
 _SURE = 0.5  # of an ask, for a draft to rest on it
 _ABOUT_THE_ORDER = ("order_status", "not_received", "delay", "which_order", "thanks")
+_GRAVE = ("legal_or_safety", "account_security", "privacy_request")  # a hint of one is too much
 _NEED_AN_ORDER = (
     "refund_request",
     "return_or_exchange",
@@ -25,36 +25,56 @@ def draft_for(
     """The draft, and the plan: `plan` if it has steps, else to send a draft that is complete."""
     understanding = findings["understanding"]
     asks = [ask for ask in understanding["asks"] if ask["intent"] not in ROUTINE]
-    if not asks:  # held for doubt: what was understood may not be all
-        return [part for part in answer.parts if part["kind"] != "thanks"], plan
+    if understanding["intent"] in ROUTINE and not steps_of(plan) and not _is_sure(asks):
+        return _in_doubt(findings, answer, asks)
     others = [part for part in answer.parts if part["kind"] not in _ABOUT_THE_ORDER]
-    if plan and plan["steps"]:
+    if steps_of(plan) or not asks:
         return others, plan
     pick = pick_for(findings, understanding["intent"])
-    if (
-        all(ask["intent"] in _NEED_AN_ORDER for ask in asks)
-        and pick["candidates"]
-        and not pick["missing"]
-    ):
+    is_unknown = "account" in findings and (pick["missing"] or not pick["orders"])
+    if is_unknown and all(ask["intent"] in _NEED_AN_ORDER for ask in asks):
+        # Never complete: approving a request must not quietly send a question in its place.
+        listed = [] if pick["missing"] else pick["candidates"]
         return [
             *others,
-            {"kind": "which_order", "not_found": False, "candidates": pick["candidates"]},
+            {"kind": "which_order", "not_found": not listed, "candidates": listed},
         ], plan
     own = _about_the_order(findings, asks)
     if not own:
         return [], plan
-    is_complete = (
-        not (answer.gaps or pick.get("doubts") or (plan and plan["doubts"]))
-        and not findings["case"]["handover"]
-        and language_of(findings["case"], understanding) in supported()
-    )
-    return own + others, plan_of(new_step("reply")) if is_complete else plan
+    if not _is_whole(findings, answer) or any(ask["kind"] == "wants_person" for ask in asks):
+        return own + others, plan
+    doubts = [*pick.get("doubts", []), *(plan["doubts"] if plan else [])]
+    doubts += ["The message names no order: this is the likeliest."] if pick.get("guessed") else []
+    return own + others, {"steps": [new_step("reply")], "doubts": list(dict.fromkeys(doubts))}
+
+
+def _in_doubt(
+    findings: Findings, answer: Answer, hints: list[Ask]
+) -> tuple[list[Part], Plan | None]:
+    """A routine message that the reader is not sure of: the answer, if that is all it asks."""
+    parts = [part for part in answer.parts if part["kind"] != "thanks"]
+    if not parts or not _is_whole(findings, answer) or any(it["intent"] in _GRAVE for it in hints):
+        return parts, None
+    doubt = "The message may ask for more than the draft answers."
+    return parts, {"steps": [new_step("reply")], "doubts": [doubt]}
+
+
+def _is_sure(asks: list[Ask]) -> bool:
+    return any(ask["confidence"] >= _SURE for ask in asks)
+
+
+def _is_whole(findings: Findings, answer: Answer) -> bool:
+    """Whether all of the message was read, and none of its routine asks is left open."""
+    case, understanding = findings["case"], findings["understanding"]
+    is_repeat = any(answer_digest(part) in case["answered"] for part in answer.parts)
+    return not (answer.gaps or is_repeat or case["handover"] or understanding.get("unread"))
 
 
 def _about_the_order(findings: Findings, asks: list[Ask]) -> list[Part]:
     """What is true and promises nothing, if it meets every one of these asks."""
     order = only_order(pick_for(findings, findings["understanding"]["intent"]))
-    if order is None or max(ask["confidence"] for ask in asks) < _SURE:
+    if order is None or not _is_sure(asks):
         return []
     name, reached, status = order["id"], progress(order), status_part(findings, order)
     intents, kinds = {ask["intent"] for ask in asks}, {ask["kind"] for ask in asks}
@@ -62,7 +82,7 @@ def _about_the_order(findings: Findings, asks: list[Ask]) -> list[Part]:
         if reached not in HAS_LEFT or not order["left"] or order.get("resent_here"):
             return []
         if "not_received" in kinds:
-            return [status, {"kind": "not_received", "order_id": name}]
+            return [status | {"is_missing": True}, {"kind": "not_received", "order_id": name}]
         return (
             [{"kind": "damaged", "order_id": name}]
             if "faulty" in kinds and reached != "partly shipped"

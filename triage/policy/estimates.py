@@ -70,13 +70,14 @@ def _after(day: date, working_days: int, delivery: Delivery) -> date:
 
 
 def _transit_days(order: OrderFacts, delivery: Delivery) -> tuple[int, int] | None:
-    """The least and the most. An unknown destination gets none if the times depend on it."""
+    """The least and the most. For an unknown destination, the span of all the shop's times."""
     days: tuple[int, int] | None = delivery.transit_days
     if delivery.countries:
         country = _country((order.get("address") or "").rpartition(",")[2].strip())
-        if country is None:
-            return None
-        days = delivery.countries.get(country, days)
+        if country is None and days:
+            spans = [days, *delivery.countries.values()]
+            return min(span[0] for span in spans), max(span[1] for span in spans)
+        days = delivery.countries.get(country or "", days)
     return days
 
 

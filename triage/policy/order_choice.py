@@ -18,6 +18,7 @@ from triage.policy.progress import HAS_LEFT, NOT_SHIPPED, progress, shipment_tim
 
 _MOST_CANDIDATES = 10
 _UNDER_WAY_DAYS = 14  # most exports never say "delivered", so an older parcel counts as that
+_REMEMBERED_DAYS = 60  # of orders all older than this, none is likelier
 _BEFORE_NUMBER = re.compile(r"(?<=\b[^\W\d]{3})\. (?=[\d+(])")  # "Tel. 7788" is one sentence
 _EXCLUSION = r"<excluding> (?:(?:<filler>|<order>)\b|#|[a-z]*-?\d)[^\s,]*(?: [^\s,]+){0,4}\s*"
 
@@ -228,7 +229,8 @@ class _Choice:
         likely = [order for order in orders if _is_plausible(self._intent, order)] or orders
         if self._intent == "order_status":
             since = clock.before(self._clues.at, days=_UNDER_WAY_DAYS)
-            likely = [order for order in likely if _is_current(order, since)] or _newest(likely)
+            current = [order for order in likely if _is_current(order, since)]
+            likely = current or _newest(likely, self._clues.at)
         return [order["id"] for order in likely]
 
 
@@ -270,9 +272,10 @@ def _is_current(order: OrderFacts, since: str) -> bool:
     return (shipment_time(order, "shipped_at") or order["placed_at"] or since) >= since
 
 
-def _newest(orders: Sequence[OrderFacts]) -> list[OrderFacts]:
+def _newest(orders: Sequence[OrderFacts], at: str) -> list[OrderFacts]:
     """Of old orders, newest first, those placed about as late as the newest."""
-    if not orders or not all(order["placed_at"] for order in orders):
+    dates = [order["placed_at"] or "" for order in orders]
+    if not dates or not all(dates) or dates[0] < clock.before(at, days=_REMEMBERED_DAYS):
         return list(orders)
-    since = clock.before(orders[0]["placed_at"] or "", days=_UNDER_WAY_DAYS)
+    since = clock.before(dates[0], days=_UNDER_WAY_DAYS)
     return [order for order in orders if (order["placed_at"] or "") >= since]

@@ -27,7 +27,7 @@ _ACTIONS = ("change_address", "change_items", "return", "exchange", "replace")
 _STEPS = ("approved", "refund_lines", "subscription_ending", *_ACTIONS, "other_step", "not_done")
 _NAMES: dict[str, set[str]] = {
     "reply": {"body", "automatic"},
-    "order_status": {"order", "expected"},
+    "order_status": {"order", "expected", "is_missing"},
     "refund_status": {"order"},
     "balance": {"balance"},
     "articles": {"sources", "titles", "links", "worded"},

@@ -86,6 +86,7 @@ def ticket_json(ticket: Ticket, latest: Message, policy: Policy) -> dict[str, An
         "doubts": ticket.plan["doubts"] if ticket.plan else [],
         "snoozed_until": ticket.snoozed_until,
         "draft": ticket.draft,
+        "draft_complete": [step["action"] for step in steps_of(ticket.plan)] == ["reply"],
         "decision": ticket.decision,
         "by": ticket.decided_by,
         "reply": ticket.reply,

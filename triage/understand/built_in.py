@@ -18,6 +18,7 @@ from triage.understand.reasons import gravity, quoting
 LONGEST_TEXT = 100_000  # characters; a few seconds of work
 _LEAST_TO_NAME = 0.2  # below it a ticket is "unknown"
 _NAME_WORDS = 3
+_SHORT_WORDS = 8
 _FEWEST_TO_TELL = 3  # words; twice as many if they ask for nothing
 
 
@@ -88,19 +89,22 @@ class BuiltIn:
     def _settle_language(self, sentences: list[Scored], found: Findings) -> Network | None:
         """Notes the language, and returns the network that must read it, unless English does."""
         found.language = "en"
-        foreign = [one for one in sentences if _is_foreign(one)]
-        if len(foreign) < len(sentences):
+        # The subject is often the shop's own line, so the body decides what to answer in.
+        body = [one for one in sentences if not one.is_subject] or sentences
+        foreign = [one for one in sentences if _is_foreign(one, is_alone=body == [one])]
+        flagged = {one.start for one in foreign}
+        if any(one.start not in flagged for one in body):
             foreign = [one for one in foreign if not _is_name(one.text)]
         if not foreign:
             if "en" not in self._spoken:
                 found.holds.append("The message is in English, not one of classifier.languages.")
             return None
-        # The subject is often the shop's own line, so the body decides what to answer in.
-        body = [one for one in sentences if not one.is_subject] or sentences
-        english = [s for s in body if not _is_foreign(s) and len(s.text.split()) > _NAME_WORDS]
-        is_mostly = _length([one for one in body if _is_foreign(one)]) >= _length(english)
+        english = [s for s in body if s.start not in flagged and len(s.text.split()) > _NAME_WORDS]
+        is_mostly = _length([one for one in body if one.start in flagged]) >= _length(english)
         words = " ".join(one.text for one in (sentences if is_mostly else foreign))
         code, probability = language.identify(words, self._spoken)
+        if (code == "en" or probability < language.SURE) and (own := language.by_own_words(words)):
+            code, probability = own[0], float(len(own) == 1)
         if code == "en" and probability >= language.SURE and not is_mostly:
             return None
         if probability < language.SURE or code == "en":
@@ -156,8 +160,13 @@ def _urgency(scores: Mapping[str, float]) -> float:
     return max(scores["legal_or_safety"], break_in)
 
 
-def _is_foreign(sentence: Scored) -> bool:
-    return sentence.scores[FOREIGN] >= SURE or language.is_other_script(sentence.text)
+def _is_foreign(sentence: Scored, *, is_alone: bool) -> bool:
+    text = sentence.text
+    if sentence.scores[FOREIGN] >= SURE or language.is_other_script(text):
+        return True
+    # One word can be all that a short request has. A "Merci!" below English is no request.
+    is_request = is_alone or any(map(str.isdigit, text))
+    return is_request and len(text.split()) <= _SHORT_WORDS and language.has_foreign_word(text)
 
 
 def _is_name(text: str) -> bool:

@@ -5,6 +5,9 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
+from triage.languages import supported
+from triage.languages.cues import fold, pattern
+
 SURE = 0.5
 # Dialects such as Galician and Aragonese are left out: they draw short Spanish away from itself.
 _CANDIDATES = (
@@ -18,6 +21,22 @@ def identify(text: str, known: Iterable[str]) -> tuple[str, float]:
     """The likeliest language and its probability."""
     language, probability = _identifier(frozenset(known)).classify(text[:_ENOUGH].lower())
     return str(language), float(probability)
+
+
+def by_own_words(text: str) -> list[str]:
+    """The languages that have the most of their everyday words in it, if any has one."""
+    folded = fold(text)
+    counts = {code: len(pattern(r"\b<own_words>\b", code).findall(folded)) for code in supported()}
+    return [code for code, count in counts.items() if count == max(counts.values()) > 0]
+
+
+def has_foreign_word(text: str) -> bool:
+    """One of those, or a word that is no name and has a letter that no English loanword has."""
+    return bool(pattern(r"\b<own_words>\b", None).search(fold(text))) or any(
+        word.islower() and any(letter.isalpha() and letter > "ÿ" for letter in word)
+        for word in unicodedata.normalize("NFKC", text).split()
+        if word[0].isalpha() and len(word) > 2
+    )
 
 
 def is_other_script(text: str) -> bool:

@@ -54,6 +54,7 @@ class Reader:
             "asks": sorted([*found.risky, *routine], key=lambda ask: ask["start"]),
             "details": found.details,
             "reasons": [*found.holds, *self._reasons(text, found), *filter(None, [self.hold])],
+            "unread": bool(found.holds or self.hold),
             "urgent": found.urgency >= _URGENT and found.spam < SURE,
             "upset": found.anger >= _UPSET,
             "spam": is_spam,

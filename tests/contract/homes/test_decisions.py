@@ -147,7 +147,7 @@ def test_the_reviewer_settles_which_order_among_the_senders_own(home):
 
 def test_an_amount_makes_a_refund_of_any_waiting_ticket(home):
     home.orders({"order_id": "A-1001"})
-    assert home.ask("The vase arrived in pieces", KIM, "t1")["proposal"] is None
+    assert home.ask("Could somebody ring me about my order?", KIM, "t1")["proposal"] is None
     home("resume", "t1", "--approve", code=3)
     assert "15.00 USD" in home.one("resume", "t1", "--approve", "--amount", "15")["reply"]
 

@@ -130,6 +130,20 @@ def test_what_cannot_be_read_or_done_waits(text):
     assert read(text)["reasons"]
 
 
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [("Tracking 5512 svp annuler", "fr"), ("Status of 5512? Order 5512 stornieren", "de")],
+)
+def test_one_foreign_word_gives_a_short_text_its_language(text, language):
+    found = read(text)
+    assert (found["language"], bool(found["reasons"])) == (language, True)
+
+
+def test_a_short_text_with_a_word_of_an_unknown_language_is_not_read():
+    assert read("Status order 5512 zrušit")["unread"]
+    assert not read("Where is order 5512?\n\nMerci!\nDušan")["unread"]
+
+
 def test_text_too_short_to_tell_has_no_language():
     assert read("It is B-771")["language"] is None
     assert read("Could you tell me where the rug is now?")["language"] == "en"
