@@ -113,8 +113,10 @@ class BuiltIn:
         elif code not in self._spoken:
             found.language = code if is_mostly else "en"
             found.holds.append(quoting(f"The language ({code}) can't be read", words))
-        elif is_mostly:
-            found.language = code
+        else:
+            found.language = code if is_mostly else "en"
+            if mixed := next(filter(_is_mixed, foreign), None):
+                found.holds.append(quoting("The message mixes languages", mixed.text))
         if code == "en" or code not in self._spoken:
             return None
         network = self._get_multilingual()
@@ -167,6 +169,11 @@ def _is_foreign(sentence: Scored, *, is_alone: bool) -> bool:
     # One word can be all that a short request has. A "Merci!" below English is no request.
     is_request = is_alone or any(map(str.isdigit, text))
     return is_request and len(text.split()) <= _SHORT_WORDS and language.has_foreign_word(text)
+
+
+def _is_mixed(sentence: Scored) -> bool:
+    """English but for a word or two, which neither network is sure to weigh."""
+    return sentence.scores[FOREIGN] < SURE and len(sentence.text.split()) > 2
 
 
 def _is_name(text: str) -> bool:

@@ -147,3 +147,9 @@ def test_with_no_clue_the_thread_and_then_the_open_order_decide():
 )
 def test_an_answer_to_our_list_which_has_the_newest_first(language, answer, expected):
     assert ids(chosen("?", language=language, answers=[answer])) == expected.split()
+
+
+@pytest.mark.parametrize(("at", "expected"), [("2026-04-10", ["1001"]), ("2026-11-10", [])])
+def test_of_old_orders_the_newest_is_likelier_only_for_a_while(at, expected):
+    pick = choose("order_status", Clues(["Where is it?"], f"{at}T09:00:00Z"), [LAMP, OLD])
+    assert ids(pick) == expected
