@@ -16,6 +16,8 @@ class Schema:
     required: tuple[tuple[str, ...], ...]  # one field of each group
     # Names that replace the usual ones in exports that have the marking column.
     dialects: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    # For a field that goes by too many names to list: what the others look like.
+    shapes: Mapping[str, str] = field(default_factory=dict)
 
     def missing(self, columns: Mapping[str, str]) -> tuple[str, ...]:
         """The first required group of which no field was found."""
@@ -93,20 +95,18 @@ ORDERS = Schema(
         # The number that the customer knows comes before the shop's internal id.
         "order_id": """ordernumber orderno ordernr ordernum ordernumberformatted ordername
             incrementid bestellnummer numerodecommande numerodepedido orderid order orderref
-            orderreference number id""",
+            orderreference number reference ref id""",
         **_PERSON,
         "total": """total ordertotal totalamount ordertotalamount grandtotal totalprice totalpaid
             orderamount amountpaid amount totalcents amountcents gesamt summe betrag montant""",
         "refunded": """refunded refundedamount amountrefunded totalrefunded refundedtotal
-            refundamount orderrefundamount orderrefunded orderrefund ordertotalrefunded refundtotal
-            totalrefund totalrefunds totalrefundamount totalrefundedamount refundsum refundedsum
-            refundvalue refundedvalue refund refunds refundedcents amountrefundedcents erstattet
+            refundamount orderrefundamount amountreturned returnedamount amountcredited erstattet
             erstattung ruckerstattung erstatteterbetrag rembourse montantrembourse reembolsado
             rimborsato terugbetaald""",
         "status": """status orderstatus fulfillmentstatus fulfilmentstatus shippingstatus
-            poststatus bestellstatus statut""",
+            poststatus orderstate currentstate bestellstatus statut""",
         "placed_at": """placedat placed placedon orderdate orderedat dateplaced createdat created
-            createddate datecreated purchasedate date bestelldatum datum""",
+            createddate datecreated purchasedate saledate date bestelldatum datum""",
         "items": """items lineitemname itemname productname item product products lineitems
             producttitle itemtitle artikel produkt produit producto""",
         "payment_id": "paymentid paymentintentid paymentintent chargeid transactionid",
@@ -143,6 +143,10 @@ ORDERS = Schema(
             "payment_id": "paymentid paymentreference",
             "_shopify": "lineitemname",
         }
+    },
+    shapes={
+        "refunded": "(order|total|amount|amt|sum|value|already|of)*refund(s|ed)?"
+        "(total|amount|amt|sum|value|todate|sofar|issued|cents)*"
     },
 )
 # One item, or one shipment, inside an order's own record.
@@ -202,6 +206,7 @@ _UNIT = re.compile(r"[(\[][^()\[\]]{0,40}[)\]]|(?<=[ _])(?:in[ _])?(?:usd|eur|gb
 def column_key(name: str, *, unit: bool = False) -> str:
     """`Order ID`, `order_id` and `orderId` are one name, and so are `Total (EUR)` and `total`."""
     name = unicodedata.normalize("NFKD", name[:200]).casefold().strip()
+    name = re.sub(r"^order\W*#$", "ordernumber", name)
     return "".join(filter(str.isalnum, name if unit else _UNIT.sub("", name)))
 
 
@@ -241,7 +246,9 @@ def _match(
             columns[name] = column
     taken = set(columns.values())
     for name, keys in names.items():
-        usual = (by_key[key] for key in keys.split() if key in by_key)
+        usual = [by_key[key] for key in keys.split() if key in by_key]
+        if shape := schema.shapes.get(name):
+            usual += [column for key, column in by_key.items() if re.fullmatch(shape, key)]
         if column := next((column for column in usual if column not in taken), None):
             columns[name] = column
     return columns

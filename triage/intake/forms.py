@@ -8,9 +8,9 @@ from triage.intake.quote_marks import ADDRESS
 
 _FIELD = re.compile(r"\*{0,2}([^\W\d_][^:：*\n]{0,40}?)\*{0,2} ?[:：]\*{0,2}(?!//)\s*(.*)")
 _LABELS = {
-    "message": r"""message(\ body)?|body|comments?|question|[ei]nquiry|details|description|text
-        |how\ can\ we\ help.*|nachricht|kommentar|commentaire|corps|mensaje|cuerpo|comentario
-        |messaggio|testo|mensagem|bericht|opmerking""",
+    "message": r"""message(\ (body|details))?|body|comments?|question|[ei]nquiry|details
+        |description|text|how\ can\ we\ help.*|nachricht|kommentar|commentaire|corps|mensaje
+        |cuerpo|comentario|messaggio|testo|mensagem|bericht|opmerking""",
     "email": r"""e-?mail(\W?(add?resse?|adres))?|adresse\ e-?mail|courriel|correo(\ electrónico)?
         |_?reply\W?to|from""",
     "other": r"""((first|last|full)\ )?name|vorname|nachname|nom|prénom|nombre|nome|naam|company
@@ -22,6 +22,7 @@ _KINDS = {
     kind: re.compile(rf"((your|ihre?|votre|tu|su|uw)\ )?({labels})", re.IGNORECASE | re.VERBOSE)
     for kind, labels in _LABELS.items()
 }
+_STAMP = re.compile(r"^Submitted (at |on )?\d[\w :,./-]{5,40}$", re.MULTILINE)
 _MOST_LINES = 2000
 
 
@@ -58,7 +59,7 @@ def read_form(body: str) -> Form | None:
             email = found[0].lower()
         elif not kind or (in_message and keeps_details) or cues.TROUBLE.search(value):
             kept.append(line)
-    return Form("\n".join(kept).strip(), email)
+    return Form(_STAMP.sub("", "\n".join(kept)).strip(), email)
 
 
 def _field(line: str) -> tuple[str | None, str]:

@@ -15,12 +15,14 @@ from triage.models import Order, Shipment
 
 _STRIPE_PAYMENT = re.compile(r"(ch|py|pi)_\w{8,}")
 _NAMED_ORDER = re.compile(r"\border\s+(?:no\.?\s*)?(#?[\w-]*\d[\w-]*)", re.IGNORECASE)
+_HASHED = re.compile(r"#[\w-]{0,20}\d[\w-]{0,20}")
 _ADDRESS_PARTS = ("_street", "_street2", "_city", "_region", "_postcode", "_country")
 # What the rows of one order must agree on, where they say anything.
 _SHARED = (
     "email", "total", "currency", "status", "refunded", "name", "placed_at", "payment_id",
     "address", "source_id",
 )  # fmt: skip
+_IDS = ("source_id", "payment_id")
 _STAGES = {"processing", "shipped", "delivered"}
 
 
@@ -63,11 +65,18 @@ def is_further_item(row: Row) -> bool:
 
 def number_of(row: Row) -> str:
     """The id that the customer knows."""
-    order_id = row.identifier("order_id") or row.identifier("_source_id")
+    order_id = _order_name(row) or row.identifier("order_id") or row.identifier("_source_id")
     if order_id is None:
         raise row.error("order_id", "it is empty, and an order needs it.")
     named = _STRIPE_PAYMENT.fullmatch(order_id) and _NAMED_ORDER.search(row.words("_description"))
     return named[1] if named else order_id
+
+
+def _order_name(row: Row) -> str | None:
+    """Beside a bare id, a name such as "#1001" is the order's, as in Shopify's data."""
+    name = row.get("name")
+    has_only_id = row.columns.get("order_id") == row.columns.get("_source_id")
+    return name if has_only_id and isinstance(name, str) and _HASHED.fullmatch(name) else None
 
 
 def whole_order(pieces: Sequence[Piece]) -> Order:
@@ -117,6 +126,8 @@ def _merged(
         items = distinct  # rows that were pasted twice
     if is_itemised and len(values["status"]) > 1 and values["status"] <= _STAGES:
         values["status"] = {"partially shipped" if "processing" in values["status"] else "shipped"}
+    # Ids that differ from item to item are the rows' own, and not the order's.
+    values |= {name: {None} for name in _IDS if is_itemised and len(values[name]) > 1}
     if differing := ", ".join(name for name, found in values.items() if len(found) > 1):
         remedy = "Repeat the order's own values on each." if is_itemised else "Keep one of them."
         raise BadInput(
@@ -150,7 +161,7 @@ def _order(row: Row, order_id: str, conventions: Conventions, total_field: str) 
         currency=currency,
         status=_status(row, status, payment),
         refunded=refunded,
-        name=name_in(row),
+        name=None if _order_name(row) else name_in(row),
         placed_at=conventions.date(row, "placed_at"),
         tracking=order_lines.tracking(row),
         payment_id=row.identifier("payment_id") or charge,

@@ -37,7 +37,7 @@ _LABELLED = re.compile(r"\*?[^\d\s:：*<>][^\d:：*<>]{0,24}\*?[:：](?!//).*")
 _WROTE = re.compile(
     r"""wrote|writes|schrieb|écrit|escribió|escrigu\w*|scritto|schreef|geschreven|escreveu|skrev
     |skrifaði|kirjoitti|kirjutas|napisa\w*|napsal\w*|napísal\w*|írta|scris|yazdı|rašė|rakstīja
-    |menulis|viết|\w{0,2}писа\w+|пишет|έγραψε|写道|寫道|작성|書きました|كتب|כתב|نوشت|เขียน|लिखा""",
+    |pisze|píše|menulis|viết|\w{0,2}писа\w+|пишет|έγραψε|写道|寫道|작성|書きました|كتب|כתב|نوشت|เขียน|लिखा""",
     re.IGNORECASE | re.VERBOSE,
 )
 _DATE = re.compile(r"(?<![\d#])(?:19|20)\d\d(?!\d)|\d[/.]\d\d?[/.]\d\d")

@@ -144,3 +144,25 @@ def test_a_customers_further_columns_are_kept(save):
     path = save("a.csv", f"Email,Plan,Renews On,Seats\n{ADA},Pro,2027-01-05,\n")
     [customer] = read_customers(path, ReadOptions())
     assert customer.extra == {"plan": "Pro", "renews_on": "2027-01-05"}
+
+
+@pytest.mark.parametrize(
+    "column", ["Refunded to date", "Total amount refunded", "refund_amt", "Amount returned"]
+)
+def test_the_refunded_sum_under_another_name(orders, column):
+    [order] = orders(f"order_id,email,total,Refund reason,{column}\n1,{ADA},30,late,4\n")
+    assert order.refunded == 400
+
+
+@pytest.mark.parametrize("columns", ["Order ID,Order #", "id,name", "id,reference"])
+def test_the_customers_number_wins_over_an_internal_id(orders, columns):
+    [order] = orders(f"{columns},email,total\n880011,#1001,{ADA},30\n")
+    assert (order.id, order.source_id, order.name) == ("#1001", "880011", None)
+
+
+@pytest.mark.parametrize("column", ["id", "Transaction ID"])
+def test_rows_of_items_may_have_ids_of_their_own(orders, column):
+    rows = f"71,3001,{ADA},Lamp,40\n72,3001,{ADA},Mug,40\n"
+    [order] = orders(f"{column},order_number,email,product,total\n{rows}")
+    assert (order.items, order.total) == ("Lamp; Mug", 4000)
+    assert order.source_id is order.payment_id is None

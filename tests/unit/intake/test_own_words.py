@@ -129,6 +129,7 @@ def test_a_request_is_never_taken_for_boilerplate(text):
     [
         (f"New message.\n\nCountry Code:\nGB\n\nName:\nAda\n\nPhone:\n\nBody:\n{ASK}", ASK),
         (f"Name: Ada\nOrder number: 7\nMessage: {ASK}\nPhone: 555", f"Order number: 7\n{ASK}"),
+        (f"Message Details:\nName: Ada\nMessage: {ASK}\n\nSubmitted 9:05 AM - 3 May 2026", ASK),
         (f"*Nachricht:* {ASK}\n*E-Mail:* ada@example.com", ASK),
     ],
 )

@@ -12,6 +12,7 @@ HISTORIES = [
     "Am 13.12.2026 um 16:10 schrieb Shop <s@example.com>:\n> Your refund",
     "Le dim. 13 déc. 2026 à 16:10, Shop <s@example.com> a écrit :\n> Your refund",
     f"{GMAIL}\n\nYour refund",
+    "W dniu 2026-12-13 16:10, Shop pisze:\n> Your refund",
     f"________________________________\n{OUTLOOK}\nYour refund",
     f"-----Original Message-----\n{OUTLOOK}\nYour refund",
     "Von: Shop\nGesendet: Sonntag\nAn: Ada\nBetreff: Refund\n\nYour refund",
