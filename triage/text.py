@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from typing import Any
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 # Control codes drive terminals, and direction overrides make text read as something else.
@@ -11,6 +12,14 @@ REPLY_MARK = re.compile(
     r"\s*(\[[^\]]{1,30}\]\s*)?(re|aw|sv|vs|antw|odp|rif|res|r|ynt|ответ|回复|答复|回覆)\s*(\[\d+\])?\s*[:：]",
     re.IGNORECASE,
 )
+FORWARD_MARK = re.compile(
+    r"\s*(\[[^\]]{1,30}\]\s*)?\[?(fwd?|wg|tr|rv|enc|doorst|vb|转发)\s*[:：]", re.IGNORECASE
+)
+_MARKS = re.compile(f"^(?:{REPLY_MARK.pattern}|{FORWARD_MARK.pattern})+", re.IGNORECASE)
+
+
+def bare_subject(subject: str) -> str:
+    return _MARKS.sub("", subject).strip()
 
 
 def charset_of(data: bytes) -> str:
@@ -27,6 +36,24 @@ def decode(data: bytes, label: str | None = None) -> str:
     if declared := webencodings.lookup(label or ""):
         return str(webencodings.decode(data, declared)[0])
     return data.decode(charset_of(data), "replace")
+
+
+def parse_html(html: str) -> tuple[Any, bool]:
+    """An lxml tree, and whether it holds all of the page, which deep nesting can prevent."""
+    import lxml.html
+
+    # lxml refuses an empty page, and text (not bytes) that declares an encoding.
+    parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True)
+    tree = lxml.html.document_fromstring(f"{html}<p>".encode("utf-8", "replace"), parser)
+    return tree, not parser.error_log.filter_from_fatals()
+
+
+def render_html(tree: Any) -> str:
+    from inscriptis.css_profiles import CSS_PROFILES
+    from inscriptis.html_engine import Inscriptis
+    from inscriptis.model.config import ParserConfig
+
+    return str(Inscriptis(tree, ParserConfig(css=CSS_PROFILES["strict"])).get_text())
 
 
 def storable(text: str) -> str:

@@ -1,6 +1,5 @@
 """Gathers what the graph is told about a turn."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import timedelta
@@ -14,9 +13,7 @@ from triage.policy.priority import REPEAT_CONTACTS, REPEAT_DAYS
 from triage.replies.mail import NO_SUBJECT
 from triage.settings import Settings
 from triage.store.store import Store
-from triage.text import REPLY_MARK
-
-_REPLY_MARKS = re.compile(rf"^(?:{REPLY_MARK.pattern}|\s*fwd?\s*:)+", re.IGNORECASE)
+from triage.text import bare_subject
 
 
 def case_for(store: Store, ticket: Ticket, *, demo: bool) -> tuple[Case, Message]:
@@ -56,7 +53,7 @@ def contacts(store: Store, ticket: Ticket, message: int) -> int:
 def _new_subject(store: Store, ticket: Ticket, message: Message) -> str:
     """A subject carried over from an earlier request says nothing about this one."""
     original = store.messages.numbered(ticket, 1).subject
-    old, new = (_REPLY_MARKS.sub("", text).split() for text in (original, message.subject))
+    old, new = (bare_subject(text).split() for text in (original, message.subject))
     ours = (NO_SUBJECT, translate(reply_language(ticket.language, ENGLISH), NO_SUBJECT))
     return "" if old == new or " ".join(new).startswith(ours) else message.subject
 

@@ -4,12 +4,10 @@ import re
 from typing import Any
 
 import lxml.html
-from inscriptis.css_profiles import CSS_PROFILES
-from inscriptis.html_engine import Inscriptis
-from inscriptis.model.config import ParserConfig
 
 from triage.intake import limits
 from triage.intake.quote_marks import is_attribution
+from triage.text import parse_html, render_html
 
 # Noncharacters, which carry the edges of a quote through the renderer.
 _OPEN, _CLOSE = "\ufdd0", "\ufdd1"
@@ -27,9 +25,7 @@ def html_text(html: str) -> tuple[str, bool]:
     html = _IGNORED.sub("", html)
     whole = len(html) <= limits.HTML_CHARS
     html = _BRACKETED_ADDRESS.sub(r"&lt;\1&gt;", html[: limits.HTML_CHARS])
-    parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True)
-    tree = lxml.html.document_fromstring(f"{html}<p>".encode("utf-8", "replace"), parser)
-    whole = whole and not parser.error_log.filter_from_fatals()  # such as nesting too deep
+    tree, is_parsed = parse_html(html)
     for element in tree.xpath("//template | //xml"):
         element.drop_tree()
     for element in list(tree.iter("*")):
@@ -41,13 +37,13 @@ def html_text(html: str) -> tuple[str, bool]:
             element.text = f" {element.text or ''}"
         element.attrib.clear()  # a style could hide words, or indent them by any amount
         element.tag = _READ_AS.get(element.tag, element.tag)
-    text = Inscriptis(tree, ParserConfig(css=CSS_PROFILES["strict"])).get_text()
+    text = render_html(tree)
     lines, depth = [], 0
     for line in text.split("\n"):
         depth += line.count(_OPEN) - line.count(_CLOSE)
         words = " ".join(line.replace(_OPEN, "").replace(_CLOSE, "").split())
         lines.append(f"{'>' * min(depth, 2)} {words}".strip() if words else "")
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip(), whole
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip(), whole and is_parsed
 
 
 def _is_history(element: Any) -> bool:

@@ -11,11 +11,8 @@ from triage.intake import cues, limits
 from triage.intake import quote_marks as marks
 from triage.intake.boilerplate import DEVICE, without_boilerplate
 from triage.intake.quote_marks import Context
-from triage.text import REPLY_MARK
+from triage.text import FORWARD_MARK, REPLY_MARK
 
-_FORWARD = re.compile(
-    r"\s*(\[[^\]]{1,30}\]\s*)?\[?(fwd?|wg|tr|rv|enc|doorst|vb|转发)\s*[:：]", re.IGNORECASE
-)
 _GREETING = re.compile(r"(hi|hello|hey|dear|hallo|bonjour|hola)( \w+){0,2}[,!.]?", re.IGNORECASE)
 _PICTURE = re.compile(r"\[(image|cid):[^\]]*\]|<[\w -]+\.(jpe?g|png|heic)>|\ufffc+", re.IGNORECASE)
 # What a customer types into a shop's mail, and a shop hardly writes.
@@ -55,7 +52,7 @@ class _Cut:
 
 
 def is_forward(subject: str) -> bool:
-    return bool(_FORWARD.match(subject))
+    return bool(FORWARD_MARK.match(subject))
 
 
 def is_greeting(text: str) -> bool:

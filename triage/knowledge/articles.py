@@ -5,13 +5,11 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import chardet
-
 from triage.errors import BadInput
 from triage.knowledge.markup import Line, Page, from_html, from_markdown, from_text
 from triage.languages.sentences import sentences
 from triage.models import Passage, Unreadable
-from triage.text import storable
+from triage.text import decode, storable
 
 MAX_WORDS = 130  # as much as a reply can quote, and well within what the encoder reads
 _READERS: dict[str, Callable[[str], Page]] = {
@@ -57,17 +55,9 @@ def _files(folder: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:
 
 
 def _text(path: Path) -> str:
-    data = path.read_bytes()
-    try:
-        text = data.decode("utf-8")
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:  # UTF-16 without a mark passes for UTF-8
-        usual = chardet.EncodingEra.MODERN_WEB
-        encoding = chardet.detect(data, encoding_era=usual, prefer_superset=True)["encoding"]
-        if encoding is None:
-            raise ValueError("It is not text.")
-        text = data.decode(encoding, "replace")
+    text = decode(path.read_bytes())
+    if text.count("\0") + text.count("\ufffd") > len(text) / 10:
+        raise ValueError("It is not text.")
     return _CONTROLS.sub("", "\n".join(text.splitlines()))
 
 

@@ -4,11 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-import lxml.html
-from inscriptis.css_profiles import CSS_PROFILES
-from inscriptis.html_engine import Inscriptis
-from inscriptis.model.config import ParserConfig
 from markdown_it import MarkdownIt
+
+from triage.text import parse_html, render_html
 
 QUESTION = 7  # the level of a line that only acts as a heading, as the questions of an FAQ do
 _MARK = "\ufdd0"  # a noncharacter, which carries a heading's level through the renderer
@@ -53,9 +51,7 @@ def from_markdown(source: str) -> Page:
 
 
 def from_html(source: str) -> Page:
-    # lxml refuses an empty page, and text (not bytes) that declares an encoding.
-    parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True)
-    tree = lxml.html.document_fromstring(f"{source.replace(_MARK, '')}<p>".encode(), parser)
+    tree, _ = parse_html(source.replace(_MARK, ""))
     address = next((str(found).strip() for found in tree.xpath(_CANONICAL)), None)
     for element in tree.xpath(_FURNITURE):
         element.drop_tree()
@@ -70,7 +66,7 @@ def from_html(source: str) -> Page:
             continue  # a statement in bold
         level = element.tag[1] if element.tag.startswith("h") else QUESTION
         _rewrite(element, "p", f"{_MARK}{level}{text.strip('¶# ')}")
-    text = Inscriptis(tree, ParserConfig(css=CSS_PROFILES["strict"])).get_text()
+    text = render_html(tree)
     return Page(title or None, [_line(_words(line)) for line in text.splitlines()], address)
 
 

@@ -9,19 +9,19 @@ from triage.knowledge.words import keywords
 from triage.languages import ENGLISH
 from triage.languages.asking import asking
 from triage.languages.sentences import sentence_spans
+from triage.text import bare_subject
 
 _LONGEST = 1000  # characters; a longer ask is judged whole, which sends it to a person
 _CONTEXT = 200  # characters
 _FEWEST_WORDS = 3  # of a question before a joint: "How and when do I pay?" is one
 _GREETING_WORDS = 3
-_REPLY_MARK = re.compile(r"(?i)^(?:\w{2,3}: ?)+")
 
 
 def questions_in(asks: Sequence[Ask], subject: str, text: str, language: str) -> list[Question]:
     """Those of the general questions among `asks`, which stand in this subject and text."""
     whole = passage(subject, text)
     body = len(whole) - len(text)
-    topic = _REPLY_MARK.sub("", subject)[:_CONTEXT] if body else ""
+    topic = bare_subject(subject)[:_CONTEXT] if body else ""
     sentences = [(start + body, end + body) for start, end in sentence_spans(text)]
     general = [ask for ask in asks if ask["intent"] == "general_question"]
     # A subject such as "Shipping?" only names what the body then asks.
