@@ -64,10 +64,10 @@ def read_file(file: Path) -> Iterator[Mail]:
 
 
 def _bare(marked: str) -> str:
-    return _unmark(marked)[0]
+    return unmark(marked)[0]
 
 
-def _unmark(marked: str) -> tuple[str, list[tuple[str, int, int]]]:
+def unmark(marked: str) -> tuple[str, list[tuple[str, int, int]]]:
     """The text, and each label and tag with its place in it."""
     text, position = "", 0
     opened: dict[str, tuple[str, int]] = {}
@@ -89,7 +89,7 @@ def _unmark(marked: str) -> tuple[str, list[tuple[str, int, int]]]:
 
 
 def _sentences(subject: str, body: str, *, tagged: bool) -> list[Marked]:
-    text, marks = _unmark(passage(subject, body))
+    text, marks = unmark(passage(subject, body))
     subject_end = len(_bare(subject))
 
     def names(start: int, end: int) -> list[str]:
