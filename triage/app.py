@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING
 from triage.connectors import demo
 from triage.connectors.base import Context
 from triage.connectors.registry import Connectors, section_types
+from triage.domain.money import Money
 from triage.domain.ports import Accounts, Encoder, Writer
 from triage.errors import BadInput
 from triage.settings import Settings
@@ -138,10 +140,18 @@ class App:
 
     @cached_property
     def reader(self) -> "Reader":
+        from triage.understand.examples import Examples
         from triage.understand.loading import load_reader
 
         settings, trained = self.settings.classifier, self.store.learning.model()
-        return load_reader(settings, self.built_in, trained, lambda: self.encoder, self.notify)
+        reader = load_reader(settings, self.built_in, trained, lambda: self.encoder, self.notify)
+        examples = Examples(
+            {name: one.examples for name, one in self.settings.procedures.items()},
+            {name: one.examples for name, one in self.settings.lookups.items()},
+            self.meanings.similarity,
+            lambda text: reader.built_in.find(text, "", reader.max_risk),
+        )
+        return replace(reader, examples=examples)
 
     @contextmanager
     def prefetching(self) -> Iterator["Prefetcher"]:
@@ -192,6 +202,18 @@ class App:
 
         return Replies(self.home, self.settings, self.notify)
 
+    def look_up(self, name: str, sender: str, language: str) -> dict[str, str | None]:
+        """The fields that a lookup tells, from the sender's own record. None: it lacks one."""
+        customer = self.accounts.customer(sender)
+        known: dict[str, str | None] = {}
+        if customer:
+            known = {**customer.extra, "name": customer.name, "email": customer.email}
+            known["currency"] = customer.currency
+            if customer.balance is not None:
+                known["balance"] = str(Money(customer.balance, customer.currency))
+        fields = self.settings.lookups[name].fields(language)
+        return {field: (known.get(field) or "").strip() or None for field in fields}
+
     @property
     def tools(self) -> "Tools":
         from triage.graph.state import Tools
@@ -205,6 +227,8 @@ class App:
             customer=lambda sender: self.accounts.customer(sender),
             body=lambda ticket, parts: self.replies.body(ticket, parts),
             writer=self.writer,
+            procedures=self.settings.procedures,
+            look_up=self.look_up,
             similarity=lambda *given: self.meanings.similarity(*given),
             articles=self.settings.articles,
         )

@@ -1,7 +1,7 @@
 """The small interfaces behind which the shop's data and the models sit."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Protocol
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from triage.domain.questions import Question
 from triage.domain.understanding import Ask, Understanding
@@ -54,8 +54,17 @@ class Library(Protocol):
         """Another way to ask, for the one further search."""
 
 
+class Filled(NamedTuple):
+    data: Any  # JSON, not yet checked
+    tokens: int
+    problem: str | None = None  # why there is none
+
+
 class Writer(Protocol):
     """A language model. It never raises: a failure is a Wording with no text."""
 
     def word(self, message: str, sources: Sequence[str], language: str = "en") -> Wording:
         """The body of a reply, without greeting or signature, that says only what sources say."""
+
+    def fill(self, task: str, message: str, facts: Any, schema: Mapping[str, Any]) -> Filled:
+        """Answers a question about a customer's message in the form of a JSON Schema."""

@@ -9,7 +9,7 @@ from triage.catalog.intents import intent_named
 from triage.domain.tickets import Ticket
 from triage.domain.understanding import Understanding
 from triage.errors import TriageError
-from triage.graph.planning import propose
+from triage.graph.planning import can_fill, fill, propose
 from triage.graph.state import FollowUp, State, Tools
 from triage.policy import mentions
 from triage.policy.assess import assess
@@ -77,6 +77,8 @@ class Nodes:
         about_orders = [intent for intent in intents if intent != "account_lookup"]
         orders = self._tools.orders(sender) if about_orders else []
         customer = self._tools.customer(sender) if "account_lookup" in intents else None
+        facts = [ask["kind"] for ask in understanding["asks"] if ask["intent"] == "account_lookup"]
+        language = language_of(case, understanding)
         names = [customer.name if customer else None, *(order["name"] for order in orders)]
         picks = {
             intent: choose(intent, clues_for(intent, case, understanding), orders)
@@ -89,6 +91,11 @@ class Nodes:
             "has_orders": bool(orders),
             "orders": for_planning(orders, case) if understanding["reasons"] else [],
             "picks": picks,
+            "lookups": {
+                name: self._tools.look_up(name, sender, language)
+                for name in dict.fromkeys(facts)
+                if name and name != "other"
+            },
             "expected": {
                 order["id"]: estimate(order, case["at"], self._tools.delivery)
                 for pick in picks.values()
@@ -110,10 +117,20 @@ class Nodes:
         assessment = state["assessment"]
         if not assessment["reasons"]:
             return "respond"
-        can_draft = self._tools.writer and not assessment["plan"] and not state["case"]["handover"]
+        is_open = not assessment["plan"] or can_fill(state, assessment["plan"])
+        can_draft = self._tools.writer and is_open and not state["case"]["handover"]
         return "draft" if can_draft else "human_review"
 
     def draft(self, state: State) -> Update:
+        """The language model's turn. Its only edge leads to a person, whatever it answers."""
+        if not can_fill(state, state["assessment"]["plan"]):
+            return self._suggest(state, 0)
+        plan, notes, tokens = fill(self._tools, state)
+        assessment = assess(state, self._tools.policy, lambda *_: (plan, notes))
+        update = {"assessment": assessment, "suggestion": {"text": None, "tokens": tokens}}
+        return update if assessment["plan"] else update | self._suggest(state, tokens)
+
+    def _suggest(self, state: State, tokens: int) -> Update:
         """Has the language model suggest a reply, from what is known and the nearest articles."""
         case, assessment, tools = state["case"], state["assessment"], self._tools
         text, library = case["texts"][0][:_LONGEST_PROMPT], tools.library()
@@ -127,7 +144,7 @@ class Nodes:
         if not tools.writer or not any(sources):
             return {}
         wording = tools.writer.word(text, list(filter(None, sources)), addressee.language)
-        return {"suggestion": {"text": wording.text, "tokens": wording.tokens}}
+        return {"suggestion": {"text": wording.text, "tokens": tokens + wording.tokens}}
 
     def human_review(self, state: State) -> Update:
         # A thread paused in format 1 has no assessment. Resuming it needs none.

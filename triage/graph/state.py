@@ -1,6 +1,6 @@
 """The graph's state and its tools. Keys are part of the stored format."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NotRequired, TypedDict
 
@@ -12,6 +12,7 @@ from triage.domain.understanding import Understanding
 from triage.models import Customer
 from triage.policy.case import Assessment, Case, Findings, Part, Verdict
 from triage.settings import Articles, Delivery, Policy
+from triage.settings.procedures import Procedure
 
 
 class Input(TypedDict):
@@ -58,6 +59,9 @@ class Tools:
     orders: Callable[[str], Sequence[OrderFacts]]
     customer: Callable[[str], Customer | None]
     body: Callable[[Ticket, Sequence[Part]], str]  # words the parts of a reply
+    # Given a lookup's name, the sender and their language, the fields that its reply tells.
+    look_up: Callable[[str, str, str], dict[str, str | None]]
+    procedures: Mapping[str, Procedure] = field(default_factory=dict)
     writer: Writer | None = None
     # Given a language, how near a text is in meaning to each of several others.
     similarity: Callable[[str, str, Sequence[str]], Sequence[float]] | None = None

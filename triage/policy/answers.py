@@ -38,7 +38,7 @@ def answer_routine(findings: Findings) -> Answer:
         elif findings["case"]["sender"] is None:
             answer.gaps.append("The message has no sender, so no account can be looked up.")
         elif not error and intent == "account_lookup":
-            _balance(findings, answer)
+            _from_record(findings, answer)
         elif not error:
             _about_orders(intent, findings, answer)
     # The question to the customer comes last, and once.
@@ -67,6 +67,22 @@ def _from_articles(findings: Findings, answer: Answer) -> None:
     answer.gaps += [
         f'No help article answers: "{one_line(text, 160)}"' for text in found["unanswered"]
     ]
+
+
+def _from_record(findings: Findings, answer: Answer) -> None:
+    """The kind of each ask is a lookup of the shop's, or None for the balance."""
+    asks = routine_asks(findings["understanding"])
+    kinds = {ask["kind"]: ask["text"] for ask in asks if ask["intent"] == "account_lookup"}
+    for name, words in kinds.items():
+        fields = findings["account"].get("lookups", {}).get(name or "")
+        if name is None:
+            _balance(findings, answer)
+        elif fields is None:
+            answer.gaps.append(f'No lookup answers: "{one_line(words, 160)}"')
+        elif missing := [field for field, value in fields.items() if value is None]:
+            answer.gaps.append(f"The sender's record has no {', '.join(missing)}, for {name}.")
+        else:
+            answer.parts.append({"kind": "lookup", "lookup": name, "fields": fields})
 
 
 def _balance(findings: Findings, answer: Answer) -> None:

@@ -79,9 +79,8 @@ def _routine(
     if case["questions"] >= MOST_QUESTIONS and asks_customer(parts):
         gaps.append("The customer has been asked twice which order is meant.")
 
-    intents = dict.fromkeys(
-        [understanding["intent"], *(ask["intent"] for ask in routine_asks(understanding))]
-    )
+    asked = (name for ask in routine_asks(understanding) for name in (ask["intent"], ask["kind"]))
+    intents = dict.fromkeys([understanding["intent"], *asked])
     holds = answer.checks + case["holds"]
     holds += [
         f"The settings hold {intent} for review."

@@ -59,7 +59,7 @@ class Account(TypedDict):
     picks: dict[str, Pick]  # by intent
     has_orders: bool
     orders: NotRequired[list[OrderFacts]]  # the latest, where a plan may be built
-    customer: NotRequired[dict[str, str]]  # the fields of their record, for the shop's lookups
+    lookups: NotRequired[dict[str, dict[str, str | None]]]  # each one's fields; None if missing
     expected: NotRequired[dict[str, Estimate | None]]  # by order, of those picked
 
 
@@ -93,7 +93,7 @@ class Findings(TypedDict):
 
 Kind = Literal[
     "order_status", "refund_status", "balance", "articles", "which_order", "thanks", "approved",
-    "declined", "steps", "damaged", "not_received", "no_refund", "too_late", "delay",
+    "declined", "steps", "damaged", "not_received", "no_refund", "too_late", "delay", "lookup",
 ]  # fmt: skip
 
 
@@ -110,6 +110,8 @@ class Part(TypedDict):
     worded: NotRequired[str | None]
     action: NotRequired[Step]
     confirmed: NotRequired[bool]
+    lookup: NotRequired[str]  # its name in the settings
+    fields: NotRequired[dict[str, str | None]]
     order_id: NotRequired[str | None]
     expected: NotRequired[Estimate | None]
     is_missing: NotRequired[bool]  # the customer reports the parcel lost

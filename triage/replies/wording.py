@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from jinja2 import StrictUndefined, Template, TemplateSyntaxError, meta
@@ -14,6 +15,7 @@ from triage.errors import BadInput
 from triage.languages import ENGLISH, reply_language, supported
 from triage.languages.locales import translate
 from triage.policy.case import Part
+from triage.replies.own import own_replies, tells_outcome
 from triage.replies.values import Values
 from triage.settings import Settings
 from triage.text import one_line
@@ -34,6 +36,7 @@ _NAMES: dict[str, set[str]] = {
     "which_order": {"not_found", "candidates"},
     "thanks": set(),
     "delay": set(),
+    "once_done": set(),
     **{
         name: {"order_id"}
         for name in ("declined", "damaged", "not_received", "no_refund", "too_late")
@@ -53,6 +56,8 @@ class Replies:
         self._notify = notify
         self._built_in: dict[str, Template] = {}
         self._own: dict[tuple[str, str], Template] = {}
+        self._procedures = settings.procedures
+        self._from_settings = own_replies(settings, self._jinja, _EVERYWHERE)
         folder = home / FOLDER
         for path in [*sorted(folder.glob("[!.]*.txt")), *sorted(folder.glob("??/[!.]*.txt"))]:
             language = ENGLISH if path.parent == folder else path.parent.name.lower()
@@ -101,8 +106,10 @@ class Replies:
         for part in parts:
             if steps := _steps_of(part):
                 paragraphs += [self._step(ticket, step, values) for step in steps]
-            elif text := part.get("text"):  # worded by the shop's settings
-                paragraphs.append(str(text))
+            elif part["kind"] == "lookup":
+                fields = {name: one_line(value or "") for name, value in part["fields"].items()}
+                customer = {"customer": SimpleNamespace(**fields)}
+                paragraphs.append(self._render_own(part["lookup"], ticket, customer))
             else:
                 paragraphs.append(self._render(part["kind"], ticket, values.of_part(part)))
         return "\n\n".join(paragraphs)
@@ -115,22 +122,44 @@ class Replies:
 
     def _step(self, ticket: Ticket, step: Mapping[str, Any], values: Values) -> str:
         name = _template_for(step)
-        if step.get("text") and name != "not_done":
-            return str(step["text"])
+        if name == "other_step" and (text := self._procedure(ticket, values.of_step(step))):
+            return text
         own = {kind for code, kind in self._own if code == self._language(ticket)}
         if name == "refund_lines" and name not in own and "approved" in own:
             name = "approved"  # the shop's own wording of refunds
         return self._render(name, ticket, values.of_step(step))
 
-    def _render(self, kind: str, ticket: Ticket, values: dict[str, Any]) -> str:
+    def _procedure(self, ticket: Ticket, values: dict[str, Any]) -> str | None:
+        """The shop's wording, which is made conditional until a provider has confirmed it."""
+        name, language = values["action"], self._language(ticket)
+        try:
+            own = {"args": SimpleNamespace(**values["args"]), "confirmed": values["confirmed"]}
+            text = self._render_own(name, ticket, own)
+        except Exception as error:  # a template can fail in any way that Python can
+            self._notify(f"procedures.{name}.reply failed ({error}); built-in wording was used.")
+            return None
+        if not text or values["confirmed"] or tells_outcome(self._procedures[name], language):
+            return text
+        return f"{self._render('once_done', ticket, {})}\n{text}"
+
+    def _render_own(self, name: str, ticket: Ticket, values: dict[str, Any]) -> str:
+        templates = self._from_settings
+        template = templates.get((name, self._language(ticket))) or templates.get((name, None))
+        return template.render(values | self._shared(ticket)).strip() if template else ""
+
+    def _shared(self, ticket: Ticket) -> dict[str, Any]:
         language = self._language(ticket)
-        values |= {
+        return {
             "shop": self._shop,
             "name": one_line(ticket.name, 80) if ticket.name else None,
             "ticket": ticket.id,
             "language": language,
             "_": partial(translate, language),
         }
+
+    def _render(self, kind: str, ticket: Ticket, values: dict[str, Any]) -> str:
+        language = self._language(ticket)
+        values |= self._shared(ticket)
         if own := self._own.get((language, kind)):
             try:
                 return own.render(values).strip()

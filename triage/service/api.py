@@ -131,7 +131,8 @@ class Service:
 
     def intents(self) -> list[str]:
         """The built-in ones, then the shop's own."""
-        return list(dict.fromkeys([*BUILT_IN, *self.app.store.learning.labels()]))
+        own = [*self.app.settings.procedures, *self.app.settings.lookups]
+        return list(dict.fromkeys([*BUILT_IN, *own, *self.app.store.learning.labels()]))
 
     def as_json(self, ticket: Ticket) -> dict[str, Any]:
         return ticket_json(ticket, self.latest_message(ticket), self.settings.policy)

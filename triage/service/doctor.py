@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -11,10 +11,11 @@ from typing import Any
 
 from triage.app import App
 from triage.connectors.demo import DemoShop
-from triage.errors import ServiceError, TriageError
+from triage.domain.plans import new_step
+from triage.errors import BadInput, ServiceError, TriageError
 from triage.intake.files import find_files
 from triage.service.reminders import webhook_url
-from triage.settings.file import FILE_NAME
+from triage.settings.file import FILE_NAME, suggestion
 from triage.text import counted
 
 _LOW_SPACE = 100_000_000
@@ -47,6 +48,10 @@ def examine(home: Path, notify: Callable[[str], None]) -> Iterator[CheckResult]:
         if database.ok:
             yield _run("model", partial(_model, app))
             yield _run("shop", partial(_shop, app))
+            for name in app.settings.procedures:
+                yield _run(f"procedures.{name}", partial(_procedure, app, name))
+            for name in app.settings.lookups:
+                yield _run(f"lookups.{name}", partial(_lookup, app, name))
             yield _run("backlog", partial(_backlog, app))
         for name, connection in _connections(app).items():
             yield _run(name, partial(_answers, connection), f" Check [{name}] in {FILE_NAME}.")
@@ -96,6 +101,37 @@ def _shop(app: App) -> str:
     orders = "Live orders" if is_live else counted(shop.count("orders"), "order")
     customers = counted(shop.count("customers"), "customer")
     return f"{orders}, {customers}, {counted(len(shop.articles()), 'article')}."
+
+
+def _procedure(app: App, name: str) -> str:
+    _read_examples(app, f"procedures.{name}", app.settings.procedures[name].examples)
+    if provider := app.connectors.provider_for(new_step(name)):
+        return f"Once approved, it goes to the provider {provider}."
+    return "Once approved, it is recorded. List it in actions.accepts to have it sent."
+
+
+def _lookup(app: App, name: str) -> str:
+    lookup, place = app.settings.lookups[name], f"lookups.{name}"
+    _read_examples(app, place, lookup.examples)
+    fields = dict.fromkeys(one for code in ("", *lookup.replies) for one in lookup.fields(code))
+    known = sorted({"name", "email", "balance", "currency", *app.store.shop.customer_fields()})
+    missing = [field for field in fields if field not in known]
+    if missing and not app.connectors.sections("accounts"):
+        raise BadInput(
+            f"{place}.reply uses customer.{missing[0]}, which no imported customer has. "
+            + suggestion(missing[0], known)
+        )
+    return f"It tells: {', '.join(fields) or 'no field'}."
+
+
+def _read_examples(app: App, place: str, examples: Sequence[str]) -> None:
+    name = place.partition(".")[2]
+    for example in examples:
+        read = app.reader.read(example)
+        if not any(name in (ask["intent"], ask["kind"]) for ask in read["asks"]):
+            raise BadInput(f'{place}.examples: "{example}" is read as {read["intent"]}. Reword it.')
+        if name in app.settings.lookups and read["reasons"]:
+            raise BadInput(f"{place}.examples has one that would wait. {read['reasons'][0]}")
 
 
 def _backlog(app: App) -> str:

@@ -27,6 +27,7 @@ from triage.settings.fields import (
     WebSecurity,
     WorkingDays,
 )
+from triage.settings.procedures import Lookup, Procedure
 
 
 @dataclass(frozen=True)
@@ -128,6 +129,8 @@ class Settings:
     sync: Sync = Sync()
     llm: Llm | None = None
     reminders: Reminders | None = None
+    procedures: dict[str, Procedure] = field(default_factory=dict)
+    lookups: dict[str, Lookup] = field(default_factory=dict)
     # Each a `connectors.base.Section`, by the name of its section.
     connectors: Mapping[str, Any] = field(default_factory=dict)
 

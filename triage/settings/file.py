@@ -12,6 +12,7 @@ from triage.domain.addresses import check_url
 from triage.domain.money import Money
 from triage.errors import BadInput
 from triage.settings import Policy, Settings
+from triage.settings.procedures import Argument, check_own
 
 FILE_NAME = "triage.toml"
 _SECRETS = {"password", "secret", "api_key", "token", "webhook"}
@@ -109,6 +110,7 @@ def _invalid(name: str, kind: str, message: str) -> str:
 def _unknown(place: list[str], types: dict[str, Any]) -> str:
     key = place[-1]
     known = _keys(types[place[0]]) if len(place) > 1 else list(types)
+    known = _keys(Argument) if place[0] == "procedures" and len(place) > 3 else known
     hint = suggestion(key, known)
     belongs = [f"under [{name}]" for name, kind in types.items() if key in _keys(kind)]
     belongs += ["at the top, above every section"] if key in types else []
@@ -133,9 +135,10 @@ def _check_together(settings: Settings) -> None:
     for intent in settings.classifier.routine_intents:
         if intent in RISKY:
             raise BadInput(f"classifier.routine_intents can't list {intent}: it always waits.")
-    holdable = (*ROUTINE, *settings.classifier.routine_intents)
+    check_own(settings.procedures, settings.lookups)
+    holdable = (*ROUTINE, *settings.classifier.routine_intents, *settings.lookups)
     for intent in settings.policy.hold_intents:
-        if intent not in holdable + RISKY:
+        if intent not in (*holdable, *RISKY, *settings.procedures):
             hint = suggestion(intent, holdable)
             raise BadInput(f"policy.hold_intents: {intent} is not a routine intent. {hint}")
     if settings.policy.daily_refund_cap is not None:

@@ -69,6 +69,11 @@ class Shop:
             "excluded.balance IS NULL THEN customers.currency ELSE excluded.currency END",
         )
 
+    def customer_fields(self) -> set[str]:
+        """The further columns that imported customers have."""
+        rows = self._db.rows("SELECT extra FROM customers LIMIT 10000")
+        return {name for row in rows for name in json.loads(row["extra"])}
+
     def count(self, table: str) -> int:
         return int(self._db.value(f"SELECT count(*) FROM {table}"))
 

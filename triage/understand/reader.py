@@ -3,10 +3,11 @@
 from dataclasses import dataclass, replace
 
 from triage.catalog.intents import BUILT_IN
-from triage.domain.understanding import Understanding
+from triage.domain.understanding import Understanding, passage
 from triage.understand import reasons
 from triage.understand.asks import SURE
 from triage.understand.built_in import BuiltIn, Findings
+from triage.understand.examples import Examples
 from triage.understand.outputs import SPAM
 from triage.understand.shop.lessons import Lessons
 
@@ -24,6 +25,7 @@ class Reader:
     max_risk: float = MAX_RISK
     lessons: Lessons | None = None  # what the shop has trained
     hold: str | None = None  # a reason why every message waits
+    examples: Examples | None = None  # of the procedures and lookups in its settings
 
     @property
     def name(self) -> str:
@@ -38,6 +40,8 @@ class Reader:
         found = self.built_in.find(text, subject, self.max_risk)
         if self.lessons:
             found = self.lessons.apply(text or subject, found, self.max_risk)
+        if self.examples:
+            found = self.examples.apply(passage(subject, text), found)
         return self.conclude(text or subject, found)
 
     def conclude(self, text: str, found: Findings) -> Understanding:

@@ -26,6 +26,7 @@ _CAUSES = {
 }
 _OF_KIND = {
     "wants_person": "The customer wants a person, or a better answer",
+    "procedure": "A procedure of the shop's needs approval",
     "withdrawal": "The customer takes back an earlier request",
 }
 

@@ -1,7 +1,10 @@
 """How near words are in meaning, for matching goods and a shop's own examples."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
 
 from triage.domain.ports import Encoder
 from triage.errors import ServiceError
@@ -10,11 +13,16 @@ from triage.understand.hub import MULTILINGUAL, Hub
 from triage.understand.transformer import MeanEncoder, Transformer
 
 
+def _vector(encoder: Encoder, text: str) -> NDArray[np.float32]:
+    return np.asarray(encoder.encode([text])[0])
+
+
 class Meanings:
     """Each encoder is loaded when a text first needs it."""
 
     def __init__(self, english: Callable[[], Encoder | None], hub: Hub) -> None:
         self._english, self._hub = english, hub
+        self._vector: Callable[..., NDArray[np.float32]] = lru_cache(4096)(_vector)
 
     @cached_property
     def _multilingual(self) -> Encoder | None:
@@ -30,4 +38,5 @@ class Meanings:
             words = set(text.casefold().split())
             theirs = (set(other.casefold().split()) for other in others)
             return [len(words & own) / max(len(words | own), 1) for own in theirs]
-        return [float(score) for score in encoder.encode(others) @ encoder.encode([text])[0]]
+        vector = self._vector(encoder, text)
+        return [float(self._vector(encoder, other) @ vector) for other in others]

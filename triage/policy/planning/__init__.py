@@ -3,8 +3,9 @@
 asks → `requests` → `wishes` (with `mentions` and `items`) → `steps` (with `refunds`, `addresses`)
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import pairwise
 
 from triage.catalog.actions import ActionType
 from triage.catalog.intents import intent_named
@@ -15,10 +16,12 @@ from triage.languages.plan_words import plan_words
 from triage.policy.case import Case, Findings, language_of, only_order, pick_for
 from triage.policy.mentions import digits_of
 from triage.policy.planning.mail import Mail, Similarity
+from triage.policy.planning.procedures import procedure_steps
 from triage.policy.planning.requests import CUES, ON_ORDERS, Request, requests_in
 from triage.policy.planning.steps import past_window, steps_for
 from triage.policy.planning.wishes import wishes_in
 from triage.settings import Policy
+from triage.settings.procedures import Procedure
 
 _LONGEST = 20_000  # characters
 _MOST_ORDERS = 30
@@ -49,6 +52,7 @@ def mail_of(findings: Findings, similarity: Similarity | None = None) -> Mail:
     case, understanding = findings["case"], findings["understanding"]
     text = findings.get("read", case["texts"][0])
     whole = passage(case["subject"], text)
+    starts = [whole.rfind(one) for one in case["texts"][1:] if one and f"\n\n{one}" in text]
     return Mail(
         text=whole,
         body_from=len(whole) - len(text),
@@ -58,11 +62,15 @@ def mail_of(findings: Findings, similarity: Similarity | None = None) -> Mail:
         orders=findings["account"].get("orders", []) if "account" in findings else [],
         at=case["at"],
         similarity=similarity,
+        later=list(pairwise([*sorted(starts), len(whole)])),
     )
 
 
 def propose(
-    findings: Findings, policy: Policy, similarity: Similarity | None = None
+    findings: Findings,
+    policy: Policy,
+    similarity: Similarity | None = None,
+    procedures: Mapping[str, Procedure] | None = None,
 ) -> tuple[Plan | None, list[str]]:
     """The plan, and notes for the reviewer. With no step to take, its doubts become notes."""
     notes, mail = _notes(findings, policy), mail_of(findings, similarity)
@@ -72,7 +80,10 @@ def propose(
         return None, [*notes, "The message is too long to build a plan from."]
     requests, doubts = requests_in(mail)
     plan = _plan(findings, mail, requests, policy)
-    doubts = list(dict.fromkeys(plan["doubts"] + doubts))
+    order = only_order(pick_for(findings, findings["understanding"]["intent"]))
+    own = procedure_steps(mail, procedures or {}, order["id"] if order else None)
+    plan["steps"] += own["steps"]
+    doubts = list(dict.fromkeys(plan["doubts"] + own["doubts"] + doubts))
     if not plan["steps"]:
         return None, notes + doubts
     missing = [note for note in notes if note.startswith("The sender has no order")]

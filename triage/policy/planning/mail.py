@@ -31,6 +31,7 @@ class Mail:
     orders: Sequence[OrderFacts]
     at: str
     similarity: Similarity | None = None
+    later: Sequence[Span] = ()  # the customer's further messages, oldest first
 
     @cached_property
     def folded(self) -> str:
@@ -82,6 +83,15 @@ class Mail:
             and (not kinds or ask["kind"] in kinds)
             and ask["confidence"] >= PLAIN
         ]
+
+    @cached_property
+    def withdrawals(self) -> list[Span]:
+        said = [self.sentence_at(cue.start()) for cue in self.cues("withdrawal", self.whole)]
+        return sorted({*self.reported("unknown", "withdrawal"), *said})
+
+    def corrections(self) -> list[Span]:
+        """The further messages that don't say that they only add something, newest first."""
+        return [span for span in reversed(self.later) if not self.has("also", span)]
 
     def quote(self, span: Span) -> str:
         return f'"{one_line(self.text[span[0] : span[1]], 80)}"'

@@ -25,7 +25,10 @@ class Refund:
 def asked_sums(mail: Mail, spans: Sequence[Span], order: OrderFacts) -> tuple[list[Sum], list[Sum]]:
     """The sums that they ask for, and those that are only mentioned."""
     currency, words = order["currency"], mail.words
-    asked: list[Sum] = []
+    for start, end in mail.corrections():  # "Sorry, I meant $30"
+        if asked := [s for s in sums_in(mail.text[start:end], currency, words) if s.role == "open"]:
+            return asked, []
+    asked = []
     others: list[Sum] = []
     for sentence in mail.sentences[:_MOST_SENTENCES]:
         tags = [detail["text"] for detail in mail.tagged("sum", sentence)]

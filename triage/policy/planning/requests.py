@@ -58,6 +58,9 @@ def requests_in(mail: Mail) -> tuple[list[Request], list[str]]:
         plain = [one for one in worded if one.confidence >= _WORTH_A_DOUBT]
     # A subject is a heading, or is left over from earlier mail.
     plain = [request for request in plain if request.span[0] >= mail.body_from] or plain
+    for span in mail.corrections():
+        if mail.has("instead", span) and any(inside(one.span[0], span) for one in plain):
+            plain = [one for one in plain if one.span[0] >= span[0]]
     plain, doubts = _after_withdrawals(plain, mail)
     actions = {CUES[request.action] for request in plain}
     for request in found:
@@ -108,13 +111,8 @@ def _is_refused(request: Request, mail: Mail) -> bool:
     )
 
 
-def withdrawals(mail: Mail) -> list[Span]:
-    said = [mail.sentence_at(cue.start()) for cue in mail.cues("withdrawal", mail.whole)]
-    return sorted({*mail.reported("unknown", "withdrawal"), *said})
-
-
 def _after_withdrawals(requests: list[Request], mail: Mail) -> tuple[list[Request], list[str]]:
-    if not (taken_back := withdrawals(mail)):
+    if not (taken_back := mail.withdrawals):
         return requests, []
     last = taken_back[-1]
     standing = [

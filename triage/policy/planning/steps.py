@@ -140,7 +140,10 @@ def _cancel(mail: Mail, wish: Wish, with_refund: bool) -> Plan:
 def _redirect(mail: Mail, wish: Wish) -> Plan:
     if closed := why_closed(wish.order):
         return _nothing(closed)
-    address, doubts = new_address(mail, (wish.spans[0][0], max(wish.spans)[1]), wish.order)
+    near = wish.spans[0][0], max(wish.spans)[1]
+    address, doubts = new_address(mail, near, wish.order)
+    if wish.words:
+        address, doubts = one_line(wish.words, 200), []
     steps = [new_step("change_address", wish.order["id"], args={"address": address})]
     return {"steps": steps if address else [], "doubts": _gone(wish.order) + doubts}
 
@@ -149,7 +152,9 @@ def _refund(mail: Mail, wish: Wish) -> Plan:
     order = wish.order
     if not order["left"]:
         return _nothing(f"Nothing is left to refund on {order['id']}.")
-    refund = refunds.work_out(mail, wish.spans, order, wish.choice, is_whole=wish.is_whole)
+    refund = refunds.Refund(wish.amount, wish.choice.quantities)
+    if wish.amount is None:
+        refund = refunds.work_out(mail, wish.spans, order, wish.choice, is_whole=wish.is_whole)
     doubts = refund.doubts + ([overlap_note(order)] if order["unclear"] else [])
     if order["status"] in CANCELLED | UNPAID:
         doubts.append(f"{order['id']} is {order['status']}: check that it was paid.")
@@ -198,6 +203,8 @@ def _move_goods(mail: Mail, wish: Wish, policy: Policy) -> Plan:
 
 def _wanted(mail: Mail, wish: Wish) -> str | None:
     """What they want in exchange, in their own words."""
+    if wish.words:
+        return one_line(wish.words, 200)
     starts = sorted([*wish.choice.places.values(), *(span[0] for span in wish.spans)])
     own = [mail.sentence_at(place) for place in starts]
     tags = mail.tagged("to")

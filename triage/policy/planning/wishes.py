@@ -1,7 +1,7 @@
 """Ties each request to its orders and goods, and settles requests that overlap."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from triage.domain.orders import OrderFacts
 from triage.languages.sentences import Span
@@ -28,7 +28,9 @@ class Wish:
     choice: Choice = field(default_factory=Choice)
     is_whole: bool = False
     is_own: bool = False  # its goods are named in its own words, not borrowed from around them
-    doubts: list[str] = field(default_factory=list)
+    # Given where a language model has read them, and they are not to be found by rule:
+    amount: int | None = None
+    words: str | None = None  # the new address, or what is wanted in exchange
 
 
 def wishes_in(
@@ -37,7 +39,12 @@ def wishes_in(
     goods = goods_of(mail.orders)
     found = mentions_in(mail, goods)
     kept = [one for one in found if items.is_kept(mail, one)]
-    shares, doubts = _share(mail, requests, [one for one in found if one not in kept])
+    wanted = [one for one in found if one not in kept]
+    for span in mail.corrections():  # "Sorry, I meant the jug"
+        new = [one for one in wanted if one.noun[0] >= span[0] and not one.is_vague]
+        if new and (mail.has("instead", span) or mail.has("only", span)):
+            found = wanted = [replace(one, is_tagged=True) for one in new]
+    shares, doubts = _share(mail, requests, wanted)
     wishes: dict[tuple[str, str], Wish] = {}
     # "Please send a label" or "to my card, please" only adds to a request that says more.
     for request in sorted(requests, key=lambda one: not _says_what(mail, one, shares[one])):

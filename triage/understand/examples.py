@@ -1,0 +1,158 @@
+"""Finds a shop's own procedures and lookups in a message, by their likeness to its examples."""
+
+import math
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from statistics import fmean
+
+from triage.domain.understanding import Ask
+from triage.languages import ENGLISH, reply_language
+from triage.languages.plan_words import fold, plan_words
+from triage.languages.sentences import Span, sentence_spans
+from triage.understand.asks import SURE
+from triage.understand.built_in import Findings
+
+# Where the reader hears that sort of ask, and where the likeness alone must do.
+_LIKE, _VERY_LIKE, _THE_SAME = 0.58, 0.76, 0.95
+_LEAST = 0.48  # across languages, where the same meaning scores less
+_MOST_SENTENCES, _CLAUSE_WORDS = 40, 3
+_BALANCE = (
+    "What is my balance?", "How much store credit do I have?", "How much money is in my account?",
+    "How much do I owe?", "Show me my account details.",
+)  # fmt: skip
+_OTHER_FACTS = (
+    "When does my subscription renew?", "Which plan am I on?", "How many seats do we have?",
+    "When does my trial end?", "How many loyalty points do I have?",
+    "What address do you have for me?",
+)  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    procedures: Mapping[str, Sequence[str]]
+    lookups: Mapping[str, Sequence[str]]
+    similarity: Callable[[str, str, Sequence[str]], Sequence[float]]
+    find: Callable[[str], Findings]  # the built-in reader
+    _read_as: dict[str, set[str]] = field(default_factory=dict)
+
+    def apply(self, passage: str, found: Findings) -> Findings:
+        """A lookup becomes the `kind` of an account_lookup, and a procedure an intent."""
+        has_own = self.procedures or self.lookups
+        if not has_own and not any(ask["intent"] == "account_lookup" for ask in found.routine):
+            return found
+        if found.spam >= SURE and not found.risky:
+            return found
+        found = replace(found, risky=[*found.risky], routine=[*found.routine])
+        asked = [(ask["start"], ask["end"]) for ask in found.risky + found.routine]
+        spans = sorted(sentence_spans(passage), key=lambda span: span not in asked)
+        for span in spans[:_MOST_SENTENCES]:
+            if not self._as_procedure(passage, span, found):
+                self._as_lookup(passage, span, found)
+        found.routine.sort(key=lambda ask: ask["start"])
+        if not found.named and (named := found.naming())[0] == "account_lookup":
+            first = next(ask for ask in found.routine if ask["intent"] == "account_lookup")
+            name = first["kind"] or ""
+            found.named = (name, named[1]) if name in self.lookups else None
+        return found
+
+    def _as_procedure(self, passage: str, span: Span, found: Findings) -> bool:
+        text, language = passage[span[0] : span[1]], reply_language(found.language, ENGLISH)
+        score, name = self._nearest(text, language, self.procedures)
+        risky, routine = _on(span, found.risky), _on(span, found.routine)
+        is_request = any(_is_unlisted(ask) or ask["kind"] == "other" for ask in risky)
+        if score < (_LIKE if is_request else _THE_SAME if routine else _VERY_LIKE):
+            return False
+        if self._nearest(text, language, self.lookups)[0] > score:
+            return False
+        # A reader that hears "cancel" in the examples for pausing hears it here for that reason.
+        expected = self._intents_of(name) if score >= _VERY_LIKE else set()
+        found.risky = [
+            ask
+            for ask in found.risky
+            if ask not in risky
+            or ask["kind"] == "withdrawal"
+            or not (ask["kind"] == "other" or ask["intent"] in {*expected, "unknown"})
+        ]
+        found.routine = [ask for ask in found.routine if ask not in routine or score < _VERY_LIKE]
+        found.risky.append(_ask(name, "procedure", passage, span, score))
+        return True
+
+    def _as_lookup(self, passage: str, span: Span, found: Findings) -> None:
+        text, language = passage[span[0] : span[1]], reply_language(found.language, ENGLISH)
+        heard = [ask for ask in _on(span, found.routine) if ask["intent"] == "account_lookup"]
+        score, name = self._nearest(text, language, self.lookups)
+        is_same = (
+            bool(name) and max(self.similarity(language, text, self.lookups[name])) >= _THE_SAME
+        )
+        if not heard and not is_same:
+            return
+        kinds = {self._fact(part, language) for part in _clauses(text, language)}
+        is_known = is_same or kinds <= set(self.lookups)
+        confidence = max([score if is_same else 0, *(ask["confidence"] for ask in heard)])
+        replaced = _on(span, found.routine) if is_same else heard
+        found.routine = [ask for ask in found.routine if ask not in replaced] + [
+            _ask("account_lookup", kind, passage, span, confidence)
+            for kind in ([name] if is_same else sorted(kinds, key=str))
+        ]
+        # Only "no request that I know" gives way: every other reason to wait stands.
+        found.risky = [
+            ask
+            for ask in found.risky
+            if not (is_known and _on(span, [ask]) and _is_unlisted(ask))
+            or (ask["confidence"] >= SURE and not is_same)
+        ]
+
+    def _fact(self, text: str, language: str) -> str | None:
+        """A lookup's name, None for the balance, or "other" for what nothing answers."""
+        balance = max(self.similarity(language, text, _BALANCE))
+        score, name = self._nearest(text, language, self.lookups)
+        if score >= max(_LIKE if language == ENGLISH else _LEAST, balance):
+            return name
+        return "other" if max(self.similarity(language, text, _OTHER_FACTS)) > balance else None
+
+    def _nearest(
+        self, text: str, language: str, groups: Mapping[str, Sequence[str]]
+    ) -> tuple[float, str]:
+        scores = [(self._likeness(text, language, groups[name]), name) for name in groups]
+        return max(scores, default=(0, ""))
+
+    def _likeness(self, text: str, language: str, examples: Sequence[str]) -> float:
+        """The cosine to the examples' mean, which stresses what they have in common."""
+        scores = self.similarity(language, text, examples)
+        length = fmean(fmean(self.similarity(language, one, examples)) for one in examples)
+        best = max(scores)
+        alone = best if best >= _THE_SAME else best - 0.12  # for one that is unlike the rest
+        return min(max(fmean(scores) / math.sqrt(max(length, 0.01)), alone), 1)
+
+    def _intents_of(self, name: str) -> set[str]:
+        if name not in self._read_as:
+            found = map(self.find, self.procedures[name])
+            self._read_as[name] = {ask["intent"] for one in found for ask in one.risky}
+        return self._read_as[name]
+
+
+def _clauses(text: str, language: str) -> Iterator[str]:
+    """One sentence may ask for two facts."""
+    start = 0
+    for joint in plan_words(language)["and"].finditer(fold(text)):
+        sides = text[start : joint.start()], text[joint.end() :]
+        if all(len(re.findall(r"\w+", side)) >= _CLAUSE_WORDS for side in sides):
+            yield sides[0]
+            start = joint.end()
+    yield text[start:]
+
+
+def _on(span: Span, asks: Sequence[Ask]) -> list[Ask]:
+    return [ask for ask in asks if span[0] <= ask["start"] < span[1]]
+
+
+def _is_unlisted(ask: Ask) -> bool:
+    return ask["intent"] == "unknown" and ask["kind"] != "withdrawal"
+
+
+def _ask(intent: str, kind: str | None, passage: str, span: Span, confidence: float) -> Ask:
+    return {
+        "intent": intent, "kind": kind, "text": passage[span[0] : span[1]],
+        "confidence": round(confidence, 4), "start": span[0], "end": span[1],
+    }  # fmt: skip
