@@ -128,7 +128,7 @@ class App:
     def meanings(self) -> "Meanings":
         from triage.understand.similarity import Meanings
 
-        return Meanings(lambda: self.encoder, self.hub)
+        return Meanings(lambda: self.encoder, lambda: self.article_models.multilingual())
 
     @cached_property
     def built_in(self) -> "BuiltIn":
@@ -177,7 +177,8 @@ class App:
     @cached_property
     def library(self) -> "Library | None":
         index = self.store.shop.library()
-        if index is None and not self.demo:
+        remembered = [answer.passage for answer in self.store.answers.all(demo=self.demo)]
+        if index is None and not self.demo and not remembered:
             return None
         from triage.knowledge.articles import read_articles
         from triage.knowledge.index import cached_index, open_index
@@ -186,7 +187,7 @@ class App:
         models = self.article_models
         if index is None and self.demo:
             index = cached_index(read_articles(demo.ARTICLES)[0], models)
-        return Library(open_index(index, models), models, self.settings.articles)
+        return Library(open_index(index, models), models, self.settings.articles, remembered)
 
     @cached_property
     def writer(self) -> Writer | None:
@@ -254,8 +255,9 @@ class App:
         """Makes a long-lived process pick up an import or a model that another has stored."""
         store = self.store
         current = (store.recall("live"), store.learning.current(), store.shop.library_version())
-        if current != self._shared_data:
-            self._shared_data = current
+        answers = [store.answers.all(demo=demo) for demo in (True, False)]
+        if (current, answers) != self._shared_data:
+            self._shared_data = (current, answers)
             for part in ("demo", "accounts", "orders", "reader", "library", "runner"):
                 vars(self).pop(part, None)
 

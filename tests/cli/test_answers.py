@@ -60,3 +60,19 @@ def test_a_language_model_suggests_a_draft_and_decides_nothing(home):
         ticket = home.ask("My order arrived broken.")
     assert ticket["draft"] and ticket["reply"] is None
     assert all(ticket[key] == plain[key] for key in ("status", "risk", "proposal", "reasons"))
+
+
+def test_only_a_reply_to_a_question_is_remembered_and_never_beyond_the_demo_shop(home):
+    home.ask("Do you sell kayaks?", ticket="kayak")
+    home.ask("refund please", ticket="refund")
+    assert "--reply" in home("resume", "refund", "--approve", "--remember", code=2).err
+    assert "Not remembered" in home("resume", "refund", "--reply", "No.", "--remember").err
+    for _ in range(2):
+        home("resume", "kayak", "--reply", "We sell none.", "--remember")
+        assert "We sell none." in home("answers").out
+        home("answers", "remove", 1, 2, code=2)
+        home("answers", "edit", 1, "--answer", " ", code=2)
+        assert home.one("answers", "remove", 1) == {"removed": 1}
+    home("resume", "kayak", "--reply", "We sell none.", "--remember")
+    home.orders({"order_id": "A-1001"})
+    assert home.rows("answers") == []

@@ -18,7 +18,10 @@ COMMANDS = {
         "pending": "reading", "review": "review", "resume": "resume", "show": "reading",
         "list": "reading", "actions": "reading", "quarantine": "quarantine",
     },
-    "Teach": {"import": "imports", "download": "learning", "train": "learning", "eval": "learning"},
+    "Teach": {
+        "import": "imports", "answers": "answers", "gaps": "answers", "download": "learning",
+        "train": "learning", "eval": "learning",
+    },
     "Look after": {
         name: "stats" if name == "stats" else "maintenance"
         for name in (

@@ -30,6 +30,9 @@ def resume(
     order: Annotated[
         str | None, typer.Option(metavar="ID", help="With --approve: this order of the sender's.")
     ] = None,
+    remember: Annotated[
+        bool, typer.Option("--remember", help="With --reply: send it to the next such question.")
+    ] = False,
     note: Annotated[str | None, typer.Option(metavar="TEXT", help="An internal note.")] = None,
     by: common.By = None,
     intent: Annotated[
@@ -50,6 +53,8 @@ def resume(
         raise BadInput("--amount and --order go with --approve.")
     if order is not None and not order.strip():
         raise BadInput("--order is empty. Give the order's id.")
+    if remember and kind != "reply":
+        raise BadInput("--remember goes with --reply TEXT, and no other decision.")
     service = common.open_service(context)
     request = Request(
         kind=kind,
@@ -65,6 +70,10 @@ def resume(
     common.say_if_demo(service.app)
     for line in decided.notices:
         notice(line, style="yellow")
+    if remember and reply:
+        from triage.cli.answers import remember_reply
+
+        remember_reply(service.app, decided.ticket, reply, request.by)
     settle_and_show(context, service, decided.ticket, json=json)
 
 

@@ -7,7 +7,7 @@ from triage.models import Passage
 
 @dataclass(frozen=True)
 class Answer:
-    question: str
+    question: str  # a line for each, if there were several
     text: str
     language: str
     ticket: str  # that it was written for

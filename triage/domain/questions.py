@@ -1,6 +1,11 @@
 """A customer's question, as the help articles are searched for it."""
 
+import re
 from dataclasses import dataclass
+from typing import TypedDict
+
+_FEW_WORDS = 3
+_POINTS_BACK = re.compile(r"(?i)\b(?:it|they|them|that|this|these|those)\b")
 
 
 @dataclass(frozen=True)
@@ -13,3 +18,18 @@ class Question:
     @property
     def in_context(self) -> str:
         return f"{self.context} {self.text}".strip()
+
+    @property
+    def standalone(self) -> str:
+        """With its context only if it means little without."""
+        leans = len(self.text.split()) <= _FEW_WORDS or _POINTS_BACK.search(self.text)
+        return self.in_context if leans else self.text
+
+
+class Unanswered(TypedDict):
+    """A question that no article answered, as its ticket keeps it."""
+
+    text: str
+    context: str
+    language: str
+    turn: int

@@ -6,6 +6,7 @@ from typing import Literal
 
 from triage.domain.orders import OrderFacts
 from triage.domain.plans import Plan, Step, first_step
+from triage.domain.questions import Unanswered
 
 Status = Literal[
     "queued",  # stored, and the runner has work to do on it
@@ -73,6 +74,7 @@ class Ticket:
     plan: Plan | None = None
     draft: str | None = None
     sources: list[str] = field(default_factory=list)
+    unanswered: list[Unanswered] = field(default_factory=list)  # of every turn
     decision: DecisionKind | None = None
     decided_by: str | None = None
     reply: str | None = None

@@ -115,7 +115,7 @@ def erase(ticket: Ticket) -> None:
         ticket.status = "resolved"
     ticket.last, ticket.demo = ticket.messages, False
     ticket.to_finish, ticket.holds, ticket.reasons = [], [], []
-    ticket.candidates, ticket.answered = [], []
+    ticket.candidates, ticket.answered, ticket.unanswered = [], [], []
     ticket.name = ticket.order = ticket.draft = ticket.reply = ticket.interrupt = None
 
 

@@ -35,7 +35,7 @@ class Lookup(TypedDict):
 class Answering(Questions):
     """Never checkpointed: the subgraph does not pause."""
 
-    questions: list[str]
+    questions: dict[str, str]  # each with its context
     lookups: list[Lookup]
     found: Annotated[dict[str, list[Passage]], operator.or_]
     chosen: Annotated[dict[str, Passage], operator.or_]
@@ -52,11 +52,11 @@ class _Nodes:
         asks = understanding["asks"]
         if library is None:
             texts = [ask["text"] for ask in asks if ask["intent"] == "general_question"]
-            return {"questions": texts, "lookups": []}
+            return {"questions": dict.fromkeys(texts, ""), "lookups": []}
         text, language = "\n\n".join(case["texts"]), language_of(case, understanding)
         questions = library.split(asks, case["subject"], text, language)
         lookups = [{"question": one.text, "query": one} for one in questions[:_MOST_QUESTIONS]]
-        return {"questions": [one.text for one in questions], "lookups": lookups}
+        return {"questions": {one.text: one.context for one in questions}, "lookups": lookups}
 
     def fan_out(self, state: Answering) -> list[Send] | Literal["compose"]:
         return [Send("search", lookup) for lookup in state["lookups"]] or "compose"
@@ -101,6 +101,7 @@ class _Nodes:
         answers: Answers = {
             "sources": sources,
             "unanswered": unanswered,
+            "contexts": {text: questions[text] for text in unanswered},
             "worded": wording.text if wording else None,
             "tokens": wording.tokens if wording else 0,
         }

@@ -170,6 +170,10 @@ class Runner:
         if answers := state.get("answers"):
             ticket.sources = list(dict.fromkeys(source["article"] for source in answers["sources"]))
             ticket.tokens += answers["tokens"]
+            ticket.unanswered = [one for one in ticket.unanswered if one["turn"] != ticket.turn] + [
+                {"text": text, "context": context, "language": ticket.language, "turn": ticket.turn}
+                for text, context in answers.get("contexts", {}).items()
+            ]
 
     def _pause(self, work: _Work, state: State, interrupt: str, message: Message) -> None:
         ticket, assessment = work.ticket, state["assessment"]

@@ -7,6 +7,7 @@ asked of an article on gift cards. The multilingual encoder knows single words t
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ import numpy as np
 from triage.domain.ports import Encoder
 from triage.domain.questions import Question
 from triage.knowledge.encoders import WHOLE, Stored, Vectors, label, similarity, views
+from triage.knowledge.sameness import is_same
 from triage.knowledge.search import Scores, Shelf
 from triage.knowledge.words import asked, offered, term, terms
 from triage.models import Passage
@@ -46,8 +48,6 @@ _FEW_ARTICLES = 4  # with fewer, as when one file holds the whole FAQ, passages 
 _BACKGROUND = 0.2  # a usual score for a passage on another matter
 _UNLIKE, _ALIKE = 0.35, 0.8  # between these similarities, a word stands in part for another
 _MOST_WORDS = 40  # no one passage answers more, and each new word costs an encoding
-# A remembered answer may be just "Yes, we do", so it serves only much the same question.
-_SAME_QUESTION, _LIKE_QUESTION, _MOST_MISSING = 0.85, 0.6, 0.3
 
 
 class MeaningCheck:
@@ -64,14 +64,11 @@ class MeaningCheck:
         weights = IN_ENGLISH if shelf.is_english(question) else ACROSS_LANGUAGES
         passed = {}
         for number, evidence in self.evidence(question, scores, numbers).items():
-            if shelf.passages[number].is_remembered:
-                likeness = scores.heading[number]
-                if evidence.missing > _MOST_MISSING:
-                    continue
-                if likeness >= _SAME_QUESTION:
+            if (passage := shelf.passages[number]).is_remembered:
+                text = shelf.spelt(replace(question, text=question.standalone))
+                if is_same(self._encoder, text, passage, in_english=shelf.is_english(question)):
                     return number
-                if likeness < _LIKE_QUESTION:
-                    continue
+                continue
             odds = float(np.dot(weights, evidence))
             if (1 + math.tanh(odds / 2)) / 2 >= self._min_score and self.leads(scores, number):
                 passed[number] = odds
@@ -109,7 +106,10 @@ class MeaningCheck:
         shelf, own = self._shelf, self._shelf.passages[number]
         close = np.flatnonzero(scores.combined > scores.combined[number] - MIN_LEAD)
         rivals = [shelf.passages[rival] for rival in close.tolist()]
-        return all(rival.article == own.article or rival.text == own.text for rival in rivals)
+        return all(
+            rival.article == own.article or rival.text == own.text or rival.is_remembered
+            for rival in rivals
+        )
 
     def _coverage(self, question: Question, words: list[str], number: int) -> tuple[float, ...]:
         if not words:

@@ -9,7 +9,7 @@ import numpy as np
 
 from triage.domain.ports import Encoder, Reranker
 from triage.domain.questions import Question
-from triage.knowledge.encoders import LABEL, WHOLE, Stored, Vectors, similarity, views
+from triage.knowledge.encoders import WHOLE, Stored, Vectors, similarity, views
 from triage.knowledge.spelling import Speller
 from triage.knowledge.words import term, terms
 from triage.languages import ENGLISH
@@ -30,7 +30,6 @@ class Scores:
     context_keyword: Vectors  # the same for the words around the question, from 0 to 1
     whole: Vectors  # similarity of the question, with its context, to all of the passage
     nearest: Vectors  # and to its nearest sentence or heading
-    heading: Vectors  # similarity of the question alone to the headings
     vector: Vectors
     combined: Vectors
 
@@ -74,7 +73,7 @@ class Shelf:
         context = _share(self._keyword(question.context, question.language))
         if self.encoder is None:
             none = np.zeros_like(keyword)
-            return Scores(keyword, context, none, none, none, none, _share(keyword))
+            return Scores(keyword, context, none, none, none, _share(keyword))
         meanings = self.encoder.encode([question.text, question.in_context])
         alone, in_context = similarity(self.encoder, meanings, self._views)
         starts = self._starts[:-1]
@@ -82,7 +81,7 @@ class Shelf:
         vector = 0.35 * alone[starts] + 0.25 * whole + 0.4 * np.maximum.reduceat(alone, starts)
         nearest = np.maximum.reduceat(in_context, starts)
         combined = vector + 0.2 * _share(keyword)
-        return Scores(keyword, context, whole, nearest, alone[starts + LABEL], vector, combined)
+        return Scores(keyword, context, whole, nearest, vector, combined)
 
     def rerank(self, question: Question, scores: Scores, reranker: Reranker) -> Scores:
         """Reorders the best few. The winner gets the best score, so the check's scale holds."""

@@ -75,6 +75,7 @@ class Excerpt(TypedDict):
 class Answers(TypedDict):
     sources: list[Excerpt]
     unanswered: list[str]
+    contexts: NotRequired[dict[str, str]]  # of those, by question
     worded: str | None
     tokens: int
     holds: NotRequired[list[str]]  # why the answers, though complete, wait for a person

@@ -35,7 +35,7 @@ class Values:
             values["balance"] = LocalMoney(part["balance"], part["currency"], self._language)
         if "sources" in part:
             sources = values["sources"] = [self._source(source) for source in part["sources"]]
-            values["titles"] = list(dict.fromkeys(source["title"] for source in sources))
+            values["titles"] = list(dict.fromkeys(filter(None, (one["title"] for one in sources))))
             values["links"] = list(dict.fromkeys(filter(None, (one["url"] for one in sources))))
         return values
 

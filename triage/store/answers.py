@@ -1,12 +1,9 @@
 """Remembered answers. They have a table of their own, so an import of articles leaves them."""
 
-import secrets
-
 from triage.domain.answers import Answer
 from triage.store.database import Database
 
 _COLUMNS = "question, text, language, ticket, author, at, seq"
-_VERSION = "answers version"
 
 
 class Answers:
@@ -20,15 +17,9 @@ class Answers:
         sql = f"SELECT {_COLUMNS} FROM answers WHERE demo = ? ORDER BY seq"
         return [Answer(*dict(row).values()) for row in self._db.rows(sql, (int(demo),))]
 
-    def version(self) -> str | None:
-        """Differs after every change."""
-        row = self._db.one("SELECT value FROM meta WHERE key = ?", (_VERSION,))
-        return None if row is None else str(row["value"])
-
     def add(self, answer: Answer, *, demo: bool) -> int:
         row = {name: getattr(answer, name) for name in ("question", "text", "language", "ticket")}
         row |= {"author": answer.by, "at": answer.at, "demo": int(demo)}
-        self._changed()
         return int(self._db.insert("answers", row, "RETURNING seq")[0]["seq"])
 
     def update(self, answer: Answer) -> None:
@@ -37,17 +28,10 @@ class Answers:
             "at = ? WHERE seq = ?",
             tuple(vars(answer).values()),
         )
-        self._changed()
 
     def remove(self, number: int) -> None:
         self._db.execute("DELETE FROM answers WHERE seq = ?", (number,))
-        self._changed()
 
     def forget(self, ticket_id: str) -> None:
         """Their questions are the customer's words."""
         self._db.execute("DELETE FROM answers WHERE ticket = ?", (ticket_id,))
-        self._changed()
-
-    def _changed(self) -> None:
-        row = {"key": _VERSION, "value": secrets.token_hex(8)}
-        self._db.insert("meta", row, "ON CONFLICT (key) DO UPDATE SET value = excluded.value")

@@ -106,6 +106,10 @@ class History:
             [value for event in events for value in (ticket.seq, now, by, *event)],
         )
 
+    def has(self, ticket: Ticket, event: str) -> bool:
+        sql = "SELECT 1 FROM history WHERE ticket = ? AND event = ? LIMIT 1"
+        return bool(self._db.one(sql, (ticket.seq, event)))
+
     def of(self, ticket: Ticket) -> list[Event]:
         sql = "SELECT at, actor, event, detail FROM history WHERE ticket = ? ORDER BY seq"
         return [Event(*row.values()) for row in self._db.rows(sql, (ticket.seq,))]

@@ -12,6 +12,7 @@ _NUMBERED = (
     "examples",
     "models",
     "library",
+    "answers",
 )
 _BY_TICKET = ("messages", "decisions", "corrections")
 _PAGE = 20  # rows can hold whole mails

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from triage.domain.tickets import Ticket
+from triage.store.answers import Answers
 from triage.store.database import Database, to_json
 from triage.store.search import containing
 
@@ -21,6 +22,7 @@ _MENTIONS = (
     ("decisions", ("ticket", "turn", "refusals"), ("details",)),
     ("outbox", ("seq",), ("details",)),
     ("actions", ("seq",), ("detail",)),
+    ("answers", ("seq",), ("question", "text")),
     ("corrections", ("ticket", "turn"), ("text",)),
 )
 
@@ -110,6 +112,7 @@ class Eraser:
                 (to_json(kept), *seq, row["turn"], row["refusals"]),
             )
         db.execute("DELETE FROM outbox WHERE ticket = ?", seq)
+        Answers(db).forget(ticket.id)
         db.execute("DELETE FROM corrections WHERE ticket = ?", seq)
         db.execute("UPDATE tickets SET sender = NULL WHERE seq = ?", seq)
         db.execute(

@@ -103,6 +103,9 @@ _FORMAT_2: Migration = [
     "CREATE INDEX tickets_waiting ON tickets "
     "(rank, created_at, seq, waiting_since, intent, status, snoozed_until) "
     "WHERE status = 'waiting'",
+    "CREATE TABLE answers (seq {key}, question TEXT NOT NULL, text TEXT NOT NULL, "
+    "language TEXT NOT NULL, ticket TEXT NOT NULL, author TEXT NOT NULL, at TEXT NOT NULL, "
+    "demo INTEGER NOT NULL)",
     migrations.proposals_to_plans,
 ]
 MIGRATIONS = [_FORMAT_1, _FORMAT_2]
@@ -112,7 +115,7 @@ VERSION = len(MIGRATIONS)
 TABLES = (
     "meta", "tickets", "messages", "history", "decisions", "actions", "outbox", "orders",
     "customers", "quarantine", "watched", "examples", "corrections", "models", "library",
-    "reminded",
+    "reminded", "answers",
 )  # fmt: skip
 
 

@@ -8,6 +8,7 @@ from functools import cached_property
 from triage.domain import transitions
 from triage.domain.tickets import Outgoing, Ticket
 from triage.errors import Refused
+from triage.store.answers import Answers
 from triage.store.conversations import Decisions, History, Messages
 from triage.store.database import Database
 from triage.store.learning import Learning
@@ -34,6 +35,7 @@ class Store:
         self.shop = Shop(database)
         self.quarantine = Quarantine(database)
         self.learning = Learning(database)
+        self.answers = Answers(database)
         if self.recall("home") is None:
             with database.write():
                 row = {"key": "home", "value": secrets.token_hex(16)}

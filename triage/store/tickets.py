@@ -85,6 +85,14 @@ class Tickets:
     def count_due(self) -> int:
         return int(self._db.value("SELECT count(*) FROM tickets WHERE due = 1"))
 
+    def with_unanswered(self, limit: int) -> list[int]:
+        """The latest that had a question which no article answered."""
+        sql = (
+            "SELECT seq FROM tickets WHERE status <> 'ignored' AND details LIKE ? "
+            "ORDER BY seq DESC LIMIT ?"
+        )
+        return [row["seq"] for row in self._db.rows(sql, ('%"unanswered":%', limit))]
+
     def finished_before(self, moment: str) -> list[int]:
         sql = "SELECT seq FROM tickets WHERE status = 'resolved' AND updated_at <= ? ORDER BY seq"
         return [row["seq"] for row in self._db.rows(sql, (moment,))]

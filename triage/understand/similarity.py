@@ -1,16 +1,15 @@
 """How near words are in meaning, for matching goods and a shop's own examples."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from triage.domain.ports import Encoder
-from triage.errors import ServiceError
 from triage.languages import ENGLISH
-from triage.understand.hub import MULTILINGUAL, Hub
-from triage.understand.transformer import MeanEncoder, Transformer
+
+Loader = Callable[[], Encoder | None]
 
 
 def _vector(encoder: Encoder, text: str) -> NDArray[np.float32]:
@@ -20,20 +19,13 @@ def _vector(encoder: Encoder, text: str) -> NDArray[np.float32]:
 class Meanings:
     """Each encoder is loaded when a text first needs it."""
 
-    def __init__(self, english: Callable[[], Encoder | None], hub: Hub) -> None:
-        self._english, self._hub = english, hub
+    def __init__(self, english: Loader, multilingual: Loader) -> None:
+        self._english, self._multilingual = english, multilingual
         self._vector: Callable[..., NDArray[np.float32]] = lru_cache(4096)(_vector)
-
-    @cached_property
-    def _multilingual(self) -> Encoder | None:
-        try:
-            return MeanEncoder(Transformer(self._hub, MULTILINGUAL)) if self._english() else None
-        except ServiceError:  # the reader has already said so
-            return None
 
     def similarity(self, language: str, text: str, others: Sequence[str]) -> list[float]:
         """A cosine for each of `others`; with no encoder, the share of words in common."""
-        encoder = self._english() if language == ENGLISH else self._multilingual
+        encoder = self._english() if language == ENGLISH else self._multilingual()
         if encoder is None:
             words = set(text.casefold().split())
             theirs = (set(other.casefold().split()) for other in others)

@@ -1,0 +1,48 @@
+"""Whether a question is one that a reviewer answered.
+
+Their answer may be just "Yes, we do", so this is stricter than the check on an article.
+"""
+
+import re
+
+import numpy as np
+
+from triage.domain.ports import Encoder
+from triage.knowledge.encoders import similarity
+from triage.knowledge.words import asked, offered, term, terms
+from triage.models import Passage
+
+_SAME, _LIKE = 0.88, 0.6  # of questions: enough alone; enough if their words agree
+_SAME_WORD = 0.8  # Korea is nearly this much like Japan
+_TELLING = 0.2  # a word's similarity to its question
+_MOST_WORDS = 40
+_ANY_SHOPS = frozenset(terms("order shop store service sell sale buy send parcel"))
+_MEASURES = frozenset(terms("cost time often"))  # they tell, however little they weigh
+
+
+def is_same(encoder: Encoder, question: str, kept: Passage, *, in_english: bool) -> bool:
+    """The heading of `kept` has a line for each question that it answers."""
+    known = f"{kept.heading} {kept.text}"
+    if not set(re.findall(r"\d+", question)) <= set(re.findall(r"\d+", known)):
+        return False
+    earlier = kept.heading.split("\n")
+    alike = similarity(encoder, encoder.encode(earlier), encoder.encode([question])[0])
+    if not in_english or not asked(question):
+        return bool(alike.max() >= _SAME)
+    return (
+        bool(alike.max() >= _LIKE)
+        and _speaks_to(encoder, known, question)
+        and _speaks_to(encoder, question, earlier[int(alike.argmax())])
+    )
+
+
+def _speaks_to(encoder: Encoder, text: str, question: str) -> bool:
+    """Whether the text has each telling word of the question, or one for it."""
+    has = offered(text) | _ANY_SHOPS
+    lacking = [word for word in asked(question) if term(word) not in has]
+    if not lacking or len(lacking) > _MOST_WORDS or _MEASURES & set(map(term, lacking)):
+        return not lacking
+    vectors = encoder.encode(lacking)
+    weights = similarity(encoder, vectors, encoder.encode([question])[0])
+    nearest = similarity(encoder, vectors, encoder.encode(asked(text))).max(axis=1, initial=0)
+    return not np.any((weights > _TELLING) & (nearest < _SAME_WORD))
