@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from triage.domain.money import Money
 from triage.domain.plans import Step
 from triage.domain.tickets import Outgoing
 from triage.errors import ServiceDown
@@ -75,6 +76,19 @@ class NotAttempted(ServiceDown):
     """The action has surely not happened, so it may be run again."""
 
 
+@dataclass(frozen=True)
+class Refund:
+    """A refund as a provider holds it today, whoever made it."""
+
+    reference: str  # the provider's own id, as in an Outcome
+    money: Money
+    status: Literal["done", "pending", "failed"]  # failed: never paid, or a bank returned it
+    at: str  # when it was made, as `clock` writes times
+    key: str | None = None  # of the action that made it; None if it was made by hand
+    order: str | None = None  # the order's number, or else the payment's id
+    detail: str = ""  # why it failed
+
+
 class Provider(Connector):
     """Carries out approved steps. A step is bound to the first provider that can do it.
 
@@ -108,6 +122,10 @@ class Provider(Connector):
 
         Raises NotAttempted if it surely did not happen, or ServiceError to be asked again later.
         """
+        return None
+
+    def refunds(self, since: str) -> Sequence[Refund] | None:
+        """For `reconcile`: every refund made from that time on. None if it can't list them."""
         return None
 
 
