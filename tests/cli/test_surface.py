@@ -29,7 +29,7 @@ def test_links_in_the_docs_lead_somewhere():
 def test_version_and_completion(home):
     assert home("--version").out == f"triage {__version__}\n"
     home.env |= {"_TRIAGE_COMPLETE": "complete_bash", "COMP_WORDS": "triage re", "COMP_CWORD": "1"}
-    assert sorted(home.process().out.split()) == ["resume", "review"]
+    assert sorted(home.process().out.split()) == ["reopen", "resume", "review"]
 
 
 def test_the_graph_is_drawn_from_the_compiled_one(home):

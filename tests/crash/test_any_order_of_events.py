@@ -74,7 +74,7 @@ class Desk(RuleBasedStateMachine):
             return
         if before.status == "waiting":
             assert has_read or before.seen == before.messages
-            self.approved += decided.decision.carried_out is not None
+            self.approved += len(decided.decision.steps)
 
     @rule()
     def work(self):

@@ -29,7 +29,8 @@ def test_racing_tickets_on_one_order_never_pay_more_than_it_is_worth(any_home):
     home.orders({"order_id": "A-1001"})
     for n in range(4):
         home.ask("refund please", KIM, f"t{n}")
-    reviewers = [home.start("resume", f"t{n}", "--approve", "--amount", "40") for n in range(4)]
+    approve = ("--approve", "--amount", "40", "--anyway")
+    reviewers = [home.start("resume", f"t{n}", *approve) for n in range(4)]
     assert sorted(finish(reviewer).code for reviewer in reviewers) == [0, 0, 3, 3]
     assert [action["amount"] for action in home.rows("actions")] == ["40.00", "40.00"]
 

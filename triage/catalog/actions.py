@@ -81,7 +81,10 @@ def describe(step: Step) -> str:
     action, lines = action_named(step["action"]), describe_lines(step["lines"])
     needed = {name: step["args"].get(name) or "(not given)" for name in action.args}
     said = action.description.format(
-        money=money_of(step), order=step["order"], lines=lines or "the items", **needed
+        money=money_of(step) or "(sum not known)",
+        order=step["order"],
+        lines=lines or "the items",
+        **needed,
     )
     if lines and not action.needs_lines:
         said += f" for {lines}"

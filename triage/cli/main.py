@@ -16,7 +16,8 @@ COMMANDS = {
     "Work": {"run": "work", "batch": "work", "sync": "work", "worker": "work"},
     "Review": {
         "pending": "reading", "review": "review", "resume": "resume", "show": "reading",
-        "list": "reading", "actions": "reading", "quarantine": "quarantine",
+        "list": "reading", "reopen": "resume", "actions": "actions",
+        "quarantine": "quarantine",
     },
     "Teach": {
         "import": "imports", "answers": "answers", "gaps": "answers", "download": "learning",

@@ -1,4 +1,4 @@
-"""pending, list, show and actions. None of them loads the model or LangGraph."""
+"""pending, list and show. None of them loads the model or LangGraph."""
 
 import sys
 from typing import Annotated
@@ -11,10 +11,9 @@ from triage.cli.output import console, emit, notice, say
 from triage.domain.tickets import Priority, Status
 from triage.errors import BadInput
 from triage.service.api import Service
-from triage.service.views import action_json, overdue_before
+from triage.service.views import overdue_before
 from triage.settings.file import suggestion
 from triage.store.tickets import Selection
-from triage.text import counted
 
 _SCREENFUL = 50
 
@@ -132,39 +131,3 @@ def _print_raw(mail: bytes | None, name: str) -> None:
         say(mail.decode(errors="replace"))
     else:
         sys.stdout.buffer.write(mail)
-
-
-def actions(context: typer.Context, json: Json = False) -> None:
-    """Show the ledger of approved refunds and other actions.
-
-    Example: triage actions --json
-    """
-    service = open_service(context)
-    app, bookings = service.app, service.actions()
-    common.say_if_demo(app)
-    if json:
-        for booking in bookings:
-            emit(action_json(booking))
-        return
-    if not bookings:
-        say("No action has been approved.")
-        return
-    from triage.cli.render import local_time, styled, table, text
-
-    grid = table("Date", "Ticket", "Action", "Order", "Amount", "Status", "By", right=["Amount"])
-    for booking in bookings:
-        action = booking.action
-        kind = action.action + (" (demo)" if booking.demo and not app.demo else "")
-        cells = (
-            local_time(booking.created_at)[:10],
-            action.ticket,
-            kind,
-            action.order or "",
-            str(action.money or ""),
-        )
-        grid.add_row(*map(text, cells), styled(action.status), text(action.by))
-    console().print(grid)
-    if recorded := sum(b.action.status == "recorded" and not b.demo for b in bookings):
-        notice(
-            f"{counted(recorded, 'action')} recorded only: a person carries those out in the shop."
-        )

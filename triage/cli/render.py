@@ -1,6 +1,6 @@
 """Tickets as Rich views, readable at 80 columns. Every string goes in as text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 
 from rich.cells import cell_len, set_cell_size
@@ -12,8 +12,8 @@ from rich.text import Text
 from triage import clock
 from triage.catalog.actions import describe
 from triage.domain.money import Money
-from triage.domain.orders import OrderFacts, overlap_note
-from triage.domain.plans import money_of
+from triage.domain.orders import LineFacts, OrderFacts, overlap_note
+from triage.domain.plans import Step, paid_by, steps_of
 from triage.domain.tickets import Event, Message, Ticket
 from triage.service.views import is_overdue
 from triage.settings import Policy
@@ -85,9 +85,6 @@ def waited(ticket: Ticket, policy: Policy) -> Text:
 def queue_table(rows: Iterable[tuple[Ticket, Message]], policy: Policy, *, is_live: bool) -> Table:
     grid = table("Ticket", "Priority", "Age", "Intent", "Proposal", "Message", cropped="Message")
     for ticket, message in rows:
-        proposal = money_of(ticket.proposal) or (
-            ticket.proposal and ticket.proposal["action"].split("_")[0]
-        )
         marks = "(demo) " if ticket.demo and is_live else ""
         marks += "(new) " if ticket.seen != ticket.messages else ""
         grid.add_row(
@@ -95,10 +92,17 @@ def queue_table(rows: Iterable[tuple[Ticket, Message]], policy: Policy, *, is_li
             styled(ticket.priority),
             waited(ticket, policy),
             text(ticket.corrected_intent or ticket.intent or ""),
-            text(str(proposal or "")),
+            text(_plan_in_short(ticket)),
             text(marks + one_line(message.text[:400], 200)),
         )
     return grid
+
+
+def _plan_in_short(ticket: Ticket) -> str:
+    steps = steps_of(ticket.plan)
+    names = dict.fromkeys(step["action"].split("_")[0] for step in steps if not step["amount"])
+    said = " + ".join([*names, *map(str, paid_by(steps))])
+    return f"{said} ?" if ticket.plan and ticket.plan["doubts"] else said
 
 
 def ticket_lines(
@@ -148,10 +152,40 @@ def sender_line(ticket: Ticket, latest: Message) -> str:
     return f"{ticket.sender} ({checked})" if ticket.sender else "no address"
 
 
-def order_line(order: OrderFacts) -> str:
+def order_line(order: OrderFacts, *, with_items: bool = True) -> str:
     placed = order["placed_at"] and f"placed {order['placed_at'][:10]}"
     facts = (order["id"], str(Money(order["total"], order["currency"])), order["status"], placed)
-    return " · ".join(filter(None, [*facts, order["items"] and one_line(order["items"], 120)]))
+    items = with_items and order["items"] and one_line(order["items"], 120)
+    return " · ".join(filter(None, [*facts, items or None]))
+
+
+def order_details(order: OrderFacts) -> str:
+    """With what was paid for each line."""
+    lines, currency = order.get("lines", []), order["currency"]
+    if not any(line["sku"] or line["paid"] is not None for line in lines):
+        return order_line(order)
+    rows = [_item(line, currency) for line in lines]
+    rows += [f"Shipping · {Money(paid, currency)}"] if (paid := order.get("shipping")) else []
+    rows += [f"To {one_line(address)}"] if (address := order.get("address")) else []
+    return "\n  ".join([order_line(order, with_items=False), *rows])
+
+
+def _item(line: LineFacts, currency: str) -> str:
+    facts = [
+        f"{line['quantity']} x {one_line(line['name'], 80)}",
+        line["sku"] and one_line(line["sku"], 40),
+        None if line["paid"] is None else str(Money(line["paid"], currency)),
+        f"{line['shipped']} shipped" if line["shipped"] else None,
+        f"{line['refunded']} refunded" if line["refunded"] else None,
+    ]
+    return " · ".join(filter(None, facts))
+
+
+def plan_lines(steps: Mapping[int, Step]) -> str:
+    """Numbered as `--skip` counts them."""
+    if list(steps) == [1]:
+        return describe(steps[1])
+    return "\n".join(f"{number}. {describe(step)}" for number, step in steps.items())
 
 
 def refunds_line(order: OrderFacts) -> str | None:
@@ -169,12 +203,17 @@ def refunds_line(order: OrderFacts) -> str | None:
 
 def case_fields(ticket: Ticket) -> list[tuple[str, str | None]]:
     decision = ticket.decision and f"{ticket.decision}, by {ticket.decided_by}"
+    orders = [ticket.order, *ticket.other_orders] if ticket.order else []
+    is_waiting = ticket.status == "waiting"
+    is_snoozed = is_waiting and (ticket.snoozed_until or "") > clock.now()
     return [
-        ("Order", ticket.order and order_line(ticket.order)),
+        ("Order", "\n".join(map(order_details, orders))),
         ("Refunded", ticket.order and refunds_line(ticket.order)),
         ("Which of", "\n".join(map(order_line, ticket.candidates))),
         ("Why", "\n".join(ticket.reasons)),
-        ("Proposal", ticket.proposal and describe(ticket.proposal)),
+        ("Proposal", plan_lines(dict(enumerate(steps_of(ticket.plan), 1)))),
+        ("Doubts", "\n".join(ticket.plan["doubts"]) if ticket.plan and is_waiting else None),
+        ("Snoozed", f"until {local_time(ticket.snoozed_until or '')}" if is_snoozed else None),
         ("Decision", decision),
     ]
 
@@ -200,7 +239,7 @@ def outcome_view(ticket: Ticket, policy: Policy, *, with_reply: bool) -> Group:
     view: list[RenderableType] = [heading(ticket, policy)]
     if ticket.status in ("waiting", "approved", "ignored"):
         view.append(fields(case_fields(ticket)))
-    elif ticket.reply and with_reply:
+    if ticket.reply and with_reply and (len(view) == 1 or ticket.snoozed_until):
         view.append(block("Reply", ticket.reply))
     return Group(*view)
 

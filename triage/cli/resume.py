@@ -1,4 +1,4 @@
-"""resume: a decision on a waiting ticket."""
+"""resume, a decision on a waiting ticket, and reopen."""
 
 from collections.abc import Callable
 from typing import Annotated
@@ -18,7 +18,7 @@ from triage.text import one_line, storable
 def resume(
     context: typer.Context,
     ticket_id: common.TicketId,
-    approve: Annotated[bool, typer.Option("--approve", help="Carry out the proposal.")] = False,
+    approve: Annotated[bool, typer.Option("--approve", help="Carry out the plan.")] = False,
     reject: Annotated[bool, typer.Option("--reject", help="Decline politely.")] = False,
     reply: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Answer in your own words.")
@@ -30,6 +30,30 @@ def resume(
     order: Annotated[
         str | None, typer.Option(metavar="ID", help="With --approve: this order of the sender's.")
     ] = None,
+    skip: Annotated[
+        list[int] | None, typer.Option(metavar="N", help="Leave out step N. Repeatable.")
+    ] = None,
+    arg: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="Set a detail, such as address. Repeatable."),
+    ] = None,
+    line: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SKU[:QTY]", help="For these items, by SKU or name. Repeatable."),
+    ] = None,
+    do: Annotated[
+        str | None, typer.Option(metavar="ACTION", help="Approve this in place of the plan.")
+    ] = None,
+    add: Annotated[
+        str | None, typer.Option(metavar="ACTION", help="Carry out this after the plan.")
+    ] = None,
+    step: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="The step that the details are for, if several fit."),
+    ] = None,
+    anyway: Annotated[
+        bool, typer.Option("--anyway", help="Approve despite a change since the proposal.")
+    ] = False,
     remember: Annotated[
         bool, typer.Option("--remember", help="With --reply: send it to the next such question.")
     ] = False,
@@ -48,9 +72,15 @@ def resume(
 
     Example: triage resume ticket-8821 --approve --amount 12.50
     """
-    kind = _kind({"approve": approve, "reject": reject, "close": close}, reply)
+    kind = _kind({"approve": approve or do is not None, "reject": reject, "close": close}, reply)
     if kind != "approve" and (amount is not None or order is not None):
         raise BadInput("--amount and --order go with --approve.")
+    if kind != "approve" and (skip or arg or line or add or step is not None or anyway):
+        raise BadInput("--skip, --arg, --line, --add, --step and --anyway go with --approve.")
+    if do is not None and skip:
+        raise BadInput("--do replaces the whole plan, so there is no step to --skip.")
+    if "" in (do, add):
+        raise BadInput("The action is empty. Give its name, such as refund.")
     if order is not None and not order.strip():
         raise BadInput("--order is empty. Give the order's id.")
     if remember and kind != "reply":
@@ -65,16 +95,44 @@ def resume(
         note=note and storable(note),
         intent=None if intent is None else checked_intent(service, intent, notice),
         seen=seen,
+        skip=tuple(skip or ()),
+        args=tuple(map(parse_arg, arg or ())),
+        lines=tuple(map(storable, line or ())),
+        do=do and storable(do),
+        add=add and storable(add),
+        step=step,
+        anyway=anyway,
     )
     decided = service.decide(ticket_id, request)
     common.say_if_demo(service.app)
-    for line in decided.notices:
-        notice(line, style="yellow")
+    for said in decided.notices:
+        notice(said, style="yellow")
     if remember and reply:
         from triage.cli.answers import remember_reply
 
         remember_reply(service.app, decided.ticket, reply, request.by)
     settle_and_show(context, service, decided.ticket, json=json)
+
+
+def reopen(
+    context: typer.Context,
+    ticket_id: common.TicketId,
+    by: common.By = None,
+    json: common.Json = False,
+) -> None:
+    """Make a finished or ignored ticket wait again, to write once more or to refund later.
+
+    Example: triage reopen ticket-8821
+    """
+    service = common.open_service(context)
+    settle_and_show(context, service, service.reopen(ticket_id, common.reviewer(by)), json=json)
+
+
+def parse_arg(typed: str) -> tuple[str, str]:
+    name, _, value = (" ".join(part.split()) for part in storable(typed).partition("="))
+    if not name or not value:
+        raise BadInput(f"--arg {one_line(typed, 80)}: write it as NAME=VALUE.")
+    return name, value
 
 
 def _kind(flags: dict[DecisionKind, bool], reply: str | None) -> DecisionKind:

@@ -10,16 +10,15 @@ from functools import partial
 
 import typer
 
-from triage.catalog.actions import describe
+from triage.catalog.actions import describe_all
 from triage.cli import common, keyboard, render, screen
 from triage.cli.output import console, notice, say
 from triage.cli.reading import IntentFilter, PriorityFilter, queue_of
 from triage.cli.resume import checked_intent
-from triage.domain.money import Money, parse_amount
-from triage.domain.plans import money_of
+from triage.domain.money import parse_amount
+from triage.domain.plans import Step
 from triage.domain.tickets import PAST_TENSE, DecisionKind, Request, Ticket
 from triage.errors import BadInput, Refused, TriageError
-from triage.policy.case import Part
 from triage.service.api import Service
 from triage.service.finisher import Finisher
 from triage.store.tickets import Selection
@@ -141,20 +140,15 @@ class _Session:
         app, request = self._app, self._request
         ticket = replace(self._ticket)
         self._can_carry_out = bool(ticket.proposal or request.amount or request.order)
-        self._shown_amount: Money | None = None
+        self._shown: tuple[Step, ...] | None = None
         reply, proposal = ticket.draft, "none: answer with e or w, or refund with m"
         try:
             if self._can_carry_out:
-                action, order = self._service.decider.preview(ticket, request)
-                ticket.order, proposal = (
-                    order or ticket.order,
-                    describe(action) if action else "send the reply",
-                )
-                if action:
-                    confirmed = bool(self._service.decider.provider_for(ticket, action))
-                    part: Part = {"kind": "approved", "action": action, "confirmed": confirmed}
-                    reply = app.replies.reply(ticket, [part], automatic=False)
-                    self._shown_amount = money_of(action)
+                preview = self._service.decider.preview(ticket, request)
+                ticket.order, self._shown = preview.order, tuple(preview.steps.values())
+                proposal = describe_all(self._shown) or "send the reply"
+                if preview.parts:
+                    reply = app.replies.reply(ticket, preview.parts, automatic=False)
             else:
                 ticket.order = app.orders.current_order(ticket)
                 proposal = "send the reply" if request.reply else proposal
@@ -171,8 +165,7 @@ class _Session:
 
     def _approve(self) -> None:
         if self._can_carry_out:
-            if self._shown_amount:  # what is on the screen is what gets paid
-                self._request = replace(self._request, amount=self._shown_amount.major)
+            self._request = replace(self._request, shown=self._shown)
             self._decide("approve", self._request.reply)
         elif self._request.reply:
             self._decide("reply", self._request.reply)
@@ -189,8 +182,8 @@ class _Session:
         self._finisher.finish(self._ticket.seq)
         self._decided_at = time.monotonic()
         self.tally[PAST_TENSE[kind]] += 1
-        action = decided.decision.carried_out
-        done = f"{self._ticket.id} {PAST_TENSE[kind]}{f': {describe(action)}' if action else ''}."
+        steps = describe_all(decided.decision.steps)
+        done = f"{self._ticket.id} {PAST_TENSE[kind]}{f': {steps}' if steps else ''}."
         self.news += [done, *decided.notices]
         self._is_over = True
 

@@ -5,6 +5,7 @@ from itertools import combinations
 from typing import NamedTuple, NotRequired, TypedDict, cast
 
 from triage.domain.money import Money
+from triage.domain.plans import Step
 from triage.models import Line, Order
 
 _MOST_COMBINED = 12
@@ -71,6 +72,7 @@ class Entry(NamedTuple):
     shop_refunded: int  # the shop's figure when it was approved
     currency: str | None = None
     at: str | None = None  # when it was approved
+    key: str = ""
 
 
 def order_key(order_id: str) -> str:
@@ -78,11 +80,15 @@ def order_key(order_id: str) -> str:
     return order_id.strip().lstrip("#").casefold()
 
 
+def order_named(order_id: str | None, among: Sequence[OrderFacts]) -> OrderFacts | None:
+    return next((one for one in among if order_key(one["id"]) == order_key(order_id or "")), None)
+
+
 def facts(order: Order, entries: Sequence[Entry]) -> OrderFacts:
     shop = order.refunded or 0
     refunds = [entry for entry in entries if entry.action == "refund"]
     ours = sum(entry.amount for entry in refunds)
-    shown = _shown([entry for entry in refunds if entry.status != "pending"], shop)
+    shown = sum(entry.amount for entry in _shown(refunds, shop))
     rise = shop - refunds[0].shop_refunded if refunds else 0
     sent = sum(entry.amount for entry in refunds if entry.status == "done")
     is_comparable = all(entry.currency in (None, order.currency) for entry in refunds)
@@ -113,21 +119,30 @@ def facts(order: Order, entries: Sequence[Entry]) -> OrderFacts:
     }
 
 
+def shown_refunds(order: Order, entries: Sequence[Entry]) -> list[Entry]:
+    """Those of ours that the shop's figure holds, if it has risen by exactly them."""
+    refunds = [entry for entry in entries if entry.action == "refund"]
+    return [] if facts(order, entries)["unclear"] else [*_shown(refunds, order.refunded or 0)]
+
+
 def lines_of(order: Order) -> Sequence[Line]:
     """A source that only names the items gives lines with no price."""
     names = (name.strip() for name in (order.items or "").split(";"))
     return order.lines or [Line(name) for name in names if name]
 
 
-def without_pending(order: OrderFacts, refund: int | None) -> OrderFacts:
-    """The order once a refund, or else its cancellation, has been refused."""
-    if refund is None:
+def without(order: OrderFacts, step: Step, *, was_pending: bool) -> OrderFacts:
+    """The order once a step that was approved has been refused or voided."""
+    if order_key(step["order"] or "") != order_key(order["id"]):
+        return order
+    if step["action"] == "cancel_order":
         return {**order, "cancelled_here": None}
+    refund = min(step["amount"] or 0, order["approved_here"], order["unshown"])
     return {
         **order,
         "left": order["left"] + refund,
         "approved_here": order["approved_here"] - refund,
-        "pending_here": order["pending_here"] - refund,
+        "pending_here": order["pending_here"] - (refund if was_pending else 0),
         "unshown": order["unshown"] - refund,
     }
 
@@ -141,13 +156,17 @@ def overlap_note(order: OrderFacts) -> str:
     )
 
 
-def _shown(refunds: Sequence[Entry], shop: int) -> int:
+def _shown(refunds: Sequence[Entry], shop: int) -> Sequence[Entry]:
     """The most of our refunds that the shop's figure has risen enough to hold, each one whole."""
+    refunds = [entry for entry in refunds if entry.status != "pending"]
     if len(refunds) > _MOST_COMBINED:
         choices = [tuple(refunds[:size]) for size in range(len(refunds) + 1)]
     else:
         choices = [some for size in range(len(refunds) + 1) for some in combinations(refunds, size)]
-    return max(sum(entry.amount for entry in some) for some in choices if _needs(some) <= shop)
+    return max(
+        (some for some in choices if _needs(some) <= shop),
+        key=lambda some: (sum(e.amount for e in some), sum(e.status == "done" for e in some)),
+    )
 
 
 def _needs(refunds: Sequence[Entry]) -> int:

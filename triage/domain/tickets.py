@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Literal
+from typing import Literal, TypedDict
 
 from triage.domain.orders import OrderFacts
 from triage.domain.plans import Plan, Step, first_step
 from triage.domain.questions import Unanswered
+from triage.text import digest
 
 Status = Literal[
     "queued",  # stored, and the runner has work to do on it
@@ -21,6 +22,14 @@ PRIORITIES: tuple[Priority, ...] = ("low", "normal", "high", "urgent")
 DecisionKind = Literal["approve", "reject", "reply", "close"]
 PAST_TENSE = {"approve": "approved", "reject": "declined", "reply": "answered", "close": "closed"}
 AGENT = "agent"
+
+
+class Later(TypedDict):
+    """Steps to be proposed once the ticket has nothing else under way."""
+
+    reason: str
+    steps: list[Step]
+    until: str | None  # the ticket is snoozed so long
 
 
 @dataclass
@@ -72,6 +81,11 @@ class Ticket:
     order: OrderFacts | None = None
     candidates: list[OrderFacts] = field(default_factory=list)
     plan: Plan | None = None
+    # With `order`, what was known when the plan was proposed. Format 1 kept no keys.
+    other_orders: list[OrderFacts] = field(default_factory=list)
+    known_actions: list[str] | None = None
+    reopened: bool = False  # this turn is for a further decision, and no message led to it
+    later: list[Later] = field(default_factory=list)
     draft: str | None = None
     sources: list[str] = field(default_factory=list)
     unanswered: list[Unanswered] = field(default_factory=list)  # of every turn
@@ -138,6 +152,13 @@ class Request:
     add: str | None = None  # an action after the plan
     step: int | None = None  # the one that amount, order, args and lines are for, if several fit
     anyway: bool = False  # approves despite what has changed since the proposal
+    shown: tuple[Step, ...] | None = None  # on the reviewer's screen: no others are carried out
+
+    @property
+    def edits(self) -> str | None:
+        """A digest of the changes to the plan, apart from its amount and order."""
+        edits = [sorted(set(self.skip)), sorted(self.args), sorted(self.lines), self.do, self.add]
+        return digest(*edits, self.step) if any(edits) else None
 
 
 @dataclass
@@ -150,8 +171,9 @@ class Decision:
     waited: int  # seconds
     interrupt: str
     answers: int  # the number of the customer's message that the reply goes to
-    carried_out: Step | None = None
-    key: str | None = None  # of its action in the ledger
+    steps: list[Step] = field(default_factory=list)  # as approved
+    keys: list[str] = field(default_factory=list)  # of those in the ledger
+    edits: str | None = None  # as in `Request`
     order: str | None = None  # as the reviewer settled it
     amount_typed: bool = False
     reply: str | None = None  # the reviewer's own words

@@ -6,16 +6,16 @@
       │          └─────────────┘  (the provider refused)
       └──→ resolved, needs_info
 
-A new message, a bounce or a late refusal opens another turn, which starts at `queued`.
+A new message, a bounce, a late refusal or a return opens another turn, which starts at `queued`.
 These functions change the ticket in memory. The caller saves it.
 """
 
 from collections.abc import Sequence
 
 from triage import clock
-from triage.domain.orders import without_pending
-from triage.domain.plans import Plan, Step, plan_of
-from triage.domain.tickets import Decision, Ticket
+from triage.domain.orders import without
+from triage.domain.plans import Plan, Step, steps_of
+from triage.domain.tickets import Decision, Later, Ticket
 
 
 def ignore(ticket: Ticket, reason: str) -> None:
@@ -40,7 +40,7 @@ def wait_for_review(ticket: Ticket, reasons: list[str], plan: Plan | None, inter
 
 
 def accept_decision(ticket: Ticket, decision: Decision, *, awaits_provider: bool) -> None:
-    ticket.status = "approved" if decision.carried_out else "queued"
+    ticket.status = "approved" if decision.steps else "queued"
     ticket.decision, ticket.decided_by = decision.kind, decision.by
     ticket.seen = ticket.last = ticket.messages
     ticket.snoozed_until = None
@@ -48,14 +48,65 @@ def accept_decision(ticket: Ticket, decision: Decision, *, awaits_provider: bool
         ticket.to_finish.append(ticket.turn)
 
 
-def wait_again(ticket: Ticket, refused: Step) -> None:
+def wait_again(ticket: Ticket, undone: Sequence[Step]) -> None:
     """After a provider's refusal. The turn's thread is still paused, so it is decided anew."""
     ticket.status, ticket.decision, ticket.decided_by = "waiting", None, None
     ticket.refusals += 1
-    # The reviewer may have changed the order or the amount, and approving again means theirs.
-    ticket.plan = plan_of(refused)
-    if ticket.order and ticket.order["id"] == refused["order"]:
-        ticket.order = without_pending(ticket.order, refused["amount"])
+    # The reviewer may have changed the steps, and approving again means theirs.
+    ticket.plan = {"steps": list(undone), "doubts": []}
+    for step in undone:
+        _release(ticket, step, was_pending=True)
+
+
+def _release(ticket: Ticket, step: Step, *, was_pending: bool) -> None:
+    ticket.order = ticket.order and without(ticket.order, step, was_pending=was_pending)
+    ticket.other_orders = [without(o, step, was_pending=was_pending) for o in ticket.other_orders]
+
+
+def take_back(ticket: Ticket, step: Step, reason: str) -> None:
+    """After a recorded step was voided. A return that is off takes its refund with it."""
+    if step["action"] == "return":
+        refund = ("refund", step["order"], step["lines"])
+        plans: list[Plan | Later] = [*ticket.later]
+        plans += [ticket.plan] if ticket.plan and ticket.reopened else []
+        for plan in plans:
+            plan["steps"] = [
+                one
+                for one in plan["steps"]
+                if (one["action"], one["order"], one["lines"]) != refund
+            ]
+        ticket.later = [later for later in ticket.later if later["steps"]]
+    _release(ticket, step, was_pending=False)
+    propose_again(ticket, reason, [step])
+
+
+def propose_again(ticket: Ticket, reason: str, steps: Sequence[Step]) -> None:
+    """Puts a ticket before a person, whatever its status, with these steps in its plan."""
+    if ticket.status == "waiting":
+        escalate(ticket, reason)
+        asked = [step for step in steps_of(ticket.plan) if step["action"] != "reply"]
+        doubts = ticket.plan["doubts"] if ticket.plan else []
+        ticket.plan = {"steps": [*steps, *asked], "doubts": doubts} if steps else ticket.plan
+    elif ticket.status == "queued" and ticket.decision is None:
+        escalate(ticket, reason)
+        ticket.later += [Later(reason=reason, steps=list(steps), until=None)] if steps else []
+    else:
+        escalate(ticket, reason)
+        ticket.reopened = True
+        ticket.plan = {"steps": list(steps), "doubts": []} if steps else None
+
+
+def reopen(ticket: Ticket, reason: str) -> None:
+    if ticket.status != "waiting":
+        ticket.seen = ticket.last = ticket.messages
+    propose_again(ticket, reason, [])
+
+
+def take_up_later(ticket: Ticket) -> None:
+    if ticket.later and ticket.status in ("resolved", "needs_info"):
+        later = ticket.later.pop(0)
+        propose_again(ticket, later["reason"], later["steps"])
+        ticket.snoozed_until = later["until"]
 
 
 def end_turn(ticket: Ticket, answers: Sequence[str], *, asked_customer: bool) -> None:
@@ -65,6 +116,7 @@ def end_turn(ticket: Ticket, answers: Sequence[str], *, asked_customer: bool) ->
     ticket.answered = list(dict.fromkeys([*ticket.answered, *answers]))
     ticket.interrupt = ticket.draft = None
     take_next_message(ticket)
+    take_up_later(ticket)
 
 
 def take_next_message(ticket: Ticket) -> None:
@@ -116,6 +168,9 @@ def erase(ticket: Ticket) -> None:
     ticket.last, ticket.demo = ticket.messages, False
     ticket.to_finish, ticket.holds, ticket.reasons = [], [], []
     ticket.candidates, ticket.answered, ticket.unanswered = [], [], []
+    ticket.other_orders, ticket.later = [], []
+    if ticket.plan:
+        ticket.plan = {"steps": [{**s, "args": {}} for s in ticket.plan["steps"]], "doubts": []}
     ticket.name = ticket.order = ticket.draft = ticket.reply = ticket.interrupt = None
 
 
@@ -125,7 +180,8 @@ def _open_turn(ticket: Ticket, first: int, last: int) -> None:
     ticket.first, ticket.last = first, last
     ticket.status = "queued"
     ticket.refusals = 0
-    ticket.handover = False
+    ticket.handover = ticket.reopened = False
+    ticket.other_orders, ticket.known_actions = [], None
     ticket.holds, ticket.reasons, ticket.candidates, ticket.sources = [], [], [], []
     ticket.plan = ticket.draft = ticket.decision = ticket.decided_by = None
     ticket.interrupt = ticket.waiting_since = ticket.corrected_intent = None

@@ -9,6 +9,8 @@ from triage.policy.answers import asks_customer
 from triage.policy.case import Account, Answers
 from triage.text import counted
 
+_SAID = {"steps": "approved"}
+
 
 def describe_step(node: str, update: Any) -> tuple[str, str] | None:
     if node == PAUSE:
@@ -21,7 +23,7 @@ def describe_step(node: str, update: Any) -> tuple[str, str] | None:
         return node, _answered(update["answers"])
     if node == "respond":
         parts = update["parts"]
-        said = ", ".join(part["kind"].replace("_", " ") for part in parts)
+        said = ", ".join(_SAID.get(part["kind"], part["kind"]).replace("_", " ") for part in parts)
         return node, "Asked which order." if asks_customer(parts) else said
     return None
 

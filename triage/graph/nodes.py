@@ -155,12 +155,10 @@ class Nodes:
         parts: list[Part] = []
         if verdict is None:
             parts = state["assessment"]["parts"]
-        elif verdict["decision"] == "approve" and verdict["action"] is None:
+        elif verdict["steps"] and verdict["decision"] in ("approve", "reject"):
+            parts = [{"kind": "steps", "steps": verdict["steps"]}]
+        elif verdict["decision"] == "approve":
             parts = verdict["draft"]
-        elif verdict["action"] is not None:
-            parts = [
-                {"kind": "approved", "action": verdict["action"], "confirmed": verdict["confirmed"]}
-            ]
         elif verdict["decision"] == "reject":
             parts = [{"kind": "declined", "order_id": verdict["order"]}]
         return {"parts": parts}

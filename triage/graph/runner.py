@@ -14,11 +14,12 @@ from triage.domain import transitions
 from triage.domain.plans import new_step, plan_of
 from triage.domain.tickets import PRIORITIES, Message, Outgoing, Ticket
 from triage.errors import TriageError
-from triage.graph import stopping
+from triage.graph import endings, stopping
 from triage.graph.build import build_graph, follow_up_graph
 from triage.graph.cases import case_for, contacts, queue_holds, sending_holds
 from triage.graph.checkpoints import PAUSE, Checkpoints, Write, thread_config
 from triage.graph.history import describe_step
+from triage.graph.proposals import stand_behind
 from triage.graph.state import FollowUp, State, Tools
 from triage.policy.answers import answer_digest, asks_customer
 from triage.policy.case import Case, Part, Verdict, language_of
@@ -138,6 +139,8 @@ class Runner:
     def _start(self, ticket: Ticket, case: Case, message: Message) -> _Work:
         work = _Work(ticket)
         state: Any = self._run(work, ticket.turn, {"case": case}) | {"case": case}
+        if ticket.demo != self._demo:
+            ticket.plan = None  # steps on the demo shop's orders never become real
         self._copy_findings(ticket, state)
         if PAUSE in state:
             self._pause(work, state, state[PAUSE].id, message)
@@ -178,8 +181,11 @@ class Runner:
     def _pause(self, work: _Work, state: State, interrupt: str, message: Message) -> None:
         ticket, assessment = work.ticket, state["assessment"]
         undelivered = ticket.draft if ticket.handover else None
-        transitions.wait_for_review(ticket, assessment["reasons"], assessment["plan"], interrupt)
-        body = self._replies.body(ticket, assessment["parts"])
+        plan = ticket.plan if ticket.reopened else assessment["plan"]
+        transitions.wait_for_review(ticket, assessment["reasons"], plan, interrupt)
+        orders = state["account"].get("orders", []) if "account" in state else []
+        stand_behind(self._store, self._tools, ticket, orders)
+        body = "" if ticket.reopened else self._replies.body(ticket, assessment["parts"])
         if suggestion := state.get("suggestion"):
             body = suggestion["text"] or body
             ticket.tokens += suggestion["tokens"]
@@ -217,22 +223,20 @@ class Runner:
     def _finish(self, ticket: Ticket, turn: int) -> _Work:
         work = _Work(ticket)
         decision = self._store.decisions.latest(ticket, turn)
+        booked = [booking.action for booking in self._store.ledger.of_turn(ticket.id, turn)]
         verdict: Verdict = {
             "decision": decision.kind,
-            "action": decision.carried_out,
-            "confirmed": False,
+            "steps": endings.steps_to_tell(ticket, decision, booked),
             "order": decision.order,
             "draft": [],
         }
-        if decision.kind == "approve" and decision.carried_out is None:
+        if decision.kind == "approve" and not decision.steps:
             # Read from the interrupt, where a thread paused in format 1 has it too.
             verdict["draft"] = self._checkpoints.paused_on(ticket.thread(turn))["parts"]
-        if decision.key and decision.carried_out:
-            booked = self._store.ledger.get(decision.key).action
-            verdict["confirmed"] = booked.status == "done"
-            if booked.amount != decision.carried_out["amount"]:  # the reply tells what was paid
-                verdict["action"] = {**decision.carried_out, "amount": booked.amount}
-                decision.reply = None
+        if not endings.went_as_approved(decision, booked):
+            decision.reply = None
+        if later := endings.refund_for_returns(booked, self._settings.policy):
+            ticket.later.append(later)
         parts: list[Part] = self._run(work, turn, Command(resume={decision.interrupt: verdict}))[
             "parts"
         ]
@@ -247,6 +251,7 @@ class Runner:
             if decision.draft is None or decision.reply:
                 ticket.sources, parts = [], []
             _end_turn(ticket, parts)
+        transitions.take_up_later(ticket)
         return work
 
     def _channel(self, ticket: Ticket) -> str:

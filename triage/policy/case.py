@@ -4,7 +4,7 @@ from typing import Any, Literal, NotRequired, TypedDict
 
 from triage.catalog.intents import RISKY, ROUTINE
 from triage.domain.orders import OrderFacts
-from triage.domain.plans import Plan, Step
+from triage.domain.plans import Plan
 from triage.domain.tickets import DecisionKind, Priority
 from triage.domain.understanding import Ask, Understanding
 from triage.languages import ENGLISH
@@ -93,7 +93,7 @@ class Findings(TypedDict):
 
 
 Kind = Literal[
-    "order_status", "refund_status", "balance", "articles", "which_order", "thanks", "approved",
+    "order_status", "refund_status", "balance", "articles", "which_order", "thanks",
     "declined", "steps", "damaged", "not_received", "no_refund", "too_late", "delay", "lookup",
 ]  # fmt: skip
 
@@ -109,8 +109,6 @@ class Part(TypedDict):
     currency: NotRequired[str]
     sources: NotRequired[list[Excerpt]]
     worded: NotRequired[str | None]
-    action: NotRequired[Step]
-    confirmed: NotRequired[bool]
     lookup: NotRequired[str]  # its name in the settings
     fields: NotRequired[dict[str, str | None]]
     order_id: NotRequired[str | None]
@@ -135,8 +133,7 @@ class Verdict(TypedDict):
     """A reviewer's decision, once its outcome is known."""
 
     decision: DecisionKind
-    action: Step | None
-    confirmed: bool
+    steps: list[dict[str, Any]]  # as in a Part
     order: str | None
     draft: list[Part]  # what the draft says, if that is what was approved
 

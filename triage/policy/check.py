@@ -6,9 +6,10 @@ from typing import Literal
 
 from triage.catalog.actions import action_named, describe
 from triage.domain.money import Money
-from triage.domain.orders import LineFacts, OrderFacts, order_key
-from triage.domain.plans import Plan, Step, StepLine, line_key, money_of
+from triage.domain.orders import OrderFacts, order_key
+from triage.domain.plans import Plan, Step, line_key, money_of
 from triage.models import Action
+from triage.policy.lines import is_same_item, units, units_bought, units_refunded
 from triage.policy.progress import CANCELLED, DELIVERED, SHIPPED
 
 
@@ -34,6 +35,7 @@ def check(plan: Plan, orders: Sequence[OrderFacts], ledger: Sequence[Action] = (
         problems += _repeats(step, approved)
         if order := by_key.get(key):
             problems += _too_late(step, order)
+            problems += _not_bought(step, order)
             if step["action"] == "refund":
                 so_far = [
                     one
@@ -50,44 +52,13 @@ def new_since(before: Sequence[Problem], now: Sequence[Problem]) -> list[Problem
     return [problem for problem in now if problem.size > sizes.get(problem.about, -1)]
 
 
-def units_refunded(line: LineFacts, order: OrderFacts, ledger: Sequence[Action]) -> int:
-    """By the shop and here together. The shop's count may or may not include ours yet."""
-    ours = unshown = 0
-    for action in ledger:
-        if action.action == "refund" and order_key(action.order or "") == order_key(order["id"]):
-            units = _units(line, action.lines)
-            ours += units
-            unshown += units if (action.amount or 0) <= order["unshown"] else 0
-    shop = sum(one["refunded"] or 0 for one in _same_item(line, order))
-    return max(ours, shop + unshown)
-
-
-def units_bought(line: LineFacts, order: OrderFacts) -> int:
-    return sum(one["quantity"] for one in _same_item(line, order))
-
-
-def _same_item(line: LineFacts, order: OrderFacts) -> list[LineFacts]:
-    return [one for one in order.get("lines", []) if line_key(one) == line_key(line)]
-
-
-def _units(line: LineFacts, among: Sequence[StepLine]) -> int:
-    return sum(one["quantity"] for one in among if _is_same_item(line, one))
-
-
-def _is_same_item(one: LineFacts | StepLine, other: StepLine) -> bool:
-    """A later export may give SKUs where an earlier one had only names."""
-    if one["sku"] and other["sku"]:
-        return line_key(one) == line_key(other)
-    return one["name"].casefold() == other["name"].casefold()
-
-
 def _order_of(step: Step) -> str:
     return order_key(step["order"] or "")
 
 
 def _repeats(step: Step, approved: Sequence[Action]) -> Iterator[Problem]:
     for earlier in approved:
-        shares_lines = any(_is_same_item(a, b) for a in step["lines"] for b in earlier.lines)
+        shares_lines = any(is_same_item(a, b) for a in step["lines"] for b in earlier.lines)
         is_same = earlier.action == step["action"] and not (step["lines"] and earlier.lines)
         if is_same and earlier.action == "refund":
             is_same = earlier.amount == step["amount"]
@@ -106,7 +77,7 @@ def _too_late(step: Step, order: OrderFacts) -> Iterator[Problem]:
     sent = [
         line
         for line in order.get("lines", [])
-        if line["shipped"] and (not step["lines"] or _units(line, step["lines"]))
+        if line["shipped"] and (not step["lines"] or units(line, step["lines"]))
     ]
     weight: Literal["doubt", "fact"] = "doubt" if action.before_shipping else "fact"
     if status in SHIPPED | DELIVERED:
@@ -121,6 +92,18 @@ def _too_late(step: Step, order: OrderFacts) -> Iterator[Problem]:
     if refunded := order["total"] - order["left"]:
         money = Money(refunded, order["currency"])
         yield Problem("fact", ("refunded", name), f"{money} has been refunded on {name}.", refunded)
+
+
+def _not_bought(step: Step, order: OrderFacts) -> Iterator[Problem]:
+    for line in step["lines"] if order.get("lines") else ():
+        wanted, bought = units(line, step["lines"]), units_bought(line, order)
+        if wanted > bought:
+            yield Problem(
+                "stop",
+                ("bought", order["id"], line_key(line)),
+                f"{order['id']} has {bought} of {line['name']}, not {wanted}.",
+                remedy="choose the items with --line",
+            )
 
 
 def _too_much(refunds: Sequence[Step], order: OrderFacts) -> Iterator[Problem]:
@@ -145,7 +128,7 @@ def _refunded_lines(
     refunds: Sequence[Step], order: OrderFacts, approved: Sequence[Action]
 ) -> Iterator[Problem]:
     for line in order.get("lines", []):
-        wanted = sum(_units(line, step["lines"]) for step in refunds)
+        wanted = sum(units(line, step["lines"]) for step in refunds)
         bought, gone = units_bought(line, order), units_refunded(line, order, approved)
         if wanted and wanted + gone > bought:
             yield Problem(

@@ -104,7 +104,7 @@ class Replies:
         values = Values(self._language(ticket), self._delivery)
         paragraphs = []
         for part in parts:
-            if steps := _steps_of(part):
+            if steps := part.get("steps"):
                 paragraphs += [self._step(ticket, step, values) for step in steps]
             elif part["kind"] == "lookup":
                 fields = {name: one_line(value or "") for name, value in part["fields"].items()}
@@ -172,12 +172,6 @@ class Replies:
             source = (BUILT_IN / f"{kind}.txt").read_text(encoding="utf-8")
             self._built_in[kind] = self._jinja.from_string(source)
         return self._built_in[kind].render(values).strip()
-
-
-def _steps_of(part: Part) -> Sequence[Mapping[str, Any]]:
-    if part["kind"] == "approved":
-        return [{**part["action"], "outcome": "done" if part["confirmed"] else "approved"}]
-    return part.get("steps", [])
 
 
 def _template_for(step: Mapping[str, Any]) -> str:

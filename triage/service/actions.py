@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from triage.catalog.actions import describe
+from triage.catalog.actions import describe, describe_all
 from triage.connectors.base import NotAttempted, Provider
 from triage.connectors.registry import Connectors
-from triage.domain.transitions import wait_again
+from triage.domain.tickets import Ticket
+from triage.domain.transitions import escalate, propose_again, wait_again
 from triage.errors import ServiceError, TriageError
 from triage.models import Outcome
 from triage.service.retries import next_try, try_each
@@ -21,10 +22,19 @@ def carry_out(store: Store, keys: Iterable[str], connectors: Connectors) -> list
     def attempt(key: str) -> None:
         with store.database.claim(f"action:{key}", wait=1) as mine:
             booking = store.ledger.get(key)
-            if mine and booking.action.status == "pending":
+            is_next = mine and _still_to_do(store, booking)[:1] == [booking]
+            if is_next and booking.provider:
                 _attempt(store, booking, connectors)
+            elif is_next:
+                _record(store, booking, Outcome("not_mine"))
 
     return try_each(keys, attempt)
+
+
+def _still_to_do(store: Store, booking: Booking) -> list[Booking]:
+    """The steps of its plan that have not ended, in order."""
+    plan = store.ledger.of_turn(booking.action.ticket, booking.turn)
+    return [one for one in plan if one.action.status == "pending"]
 
 
 def _ask(store: Store, booking: Booking, provider: Provider) -> Outcome:
@@ -67,7 +77,8 @@ def _reason(booking: Booking, outcome: Outcome) -> str:
         return f"The {provider} refused the {what}: {said}"
     if outcome.status == "not_mine":
         work = describe(booking.action.as_step())
-        return f"A person must {work}: the {provider} can't. {said}".rstrip()
+        unable = f"the {provider} can't" if booking.provider else "no provider can"
+        return f"A person must {work}: {unable}. {said}".rstrip()
     return (
         f"It is not known whether the {provider} carried out the {what}, and it can't safely be "
         f"asked again. Check there, and do it by hand if it did not. {said}"
@@ -94,19 +105,35 @@ def _record(store: Store, booking: Booking, outcome: Outcome) -> None:
         if outcome.status == "pending":
             if outcome.detail != booking.detail:
                 store.history.add(ticket, "pending", outcome.detail)
-        elif outcome.status == "failed":
-            refused = store.decisions.latest(ticket, booking.turn).carried_out
-            if refused and ticket.turn == booking.turn:
-                wait_again(ticket, refused)
-            store.escalate(ticket, "refused", reason)
-        elif outcome.status == "unknown":
-            ticket.to_finish.append(booking.turn)  # the customer is told only of the approval
-            store.escalate(ticket, "to do", reason)
+            return
+        if outcome.status in ("failed", "unknown"):
+            _stop(store, ticket, booking, reason, is_refused=outcome.status == "failed")
+        elif outcome.status == "done":
+            by = str(booking.provider)
+            store.history.add(ticket, "confirmed", outcome.reference or "", by=by)
         else:
-            if outcome.status == "done":
-                by = str(booking.provider)
-                store.history.add(ticket, "confirmed", outcome.reference or "", by=by)
-            else:
-                store.history.add(ticket, "to do", reason)
+            store.history.add(ticket, "to do", reason)
+        if outcome.status in ("done", "not_mine") and not _still_to_do(store, booking):
             ticket.to_finish.append(booking.turn)
-            store.tickets.save(ticket)
+        store.tickets.save(ticket)
+
+
+def _stop(store: Store, ticket: Ticket, at: Booking, reason: str, *, is_refused: bool) -> None:
+    """Releases the steps after this one, and puts what was not done before a person."""
+    undone = [at.action.as_step()] if is_refused else []
+    for later in _still_to_do(store, at):
+        detail = f"Not tried, since the plan stopped at step {at.action.step}."
+        store.ledger.end(later.action.key, "failed", detail)
+        undone.append(later.action.as_step())
+    store.history.add(ticket, "refused" if is_refused else "to do", reason)
+    turn = store.ledger.of_turn(ticket.id, at.turn)
+    standing = [one.action.as_step() for one in turn if one.action.status != "failed"]
+    if is_refused and standing:
+        reason += f" What came before it stands: {describe_all(standing)}."
+    if is_refused and ticket.turn == at.turn:
+        wait_again(ticket, undone)
+        escalate(ticket, reason)
+        return
+    if standing:  # the customer is told of that much
+        ticket.to_finish.append(at.turn)
+    propose_again(ticket, reason, undone)

@@ -17,7 +17,7 @@ from triage.store.tickets import Selection
 # Imported where they are used, so that commands that only read start quickly.
 if TYPE_CHECKING:
     from triage.service.batch import Batch
-    from triage.service.decide import Decided, Decider
+    from triage.service.decide import Decided, Decider, Preview
     from triage.service.ingest import Reading
     from triage.service.submit import Submitted
     from triage.service.work import OnStep
@@ -77,6 +77,24 @@ class Service:
             # Loaded first: a faulty template then stops the decision, and the reply follows it.
             self.app.runner  # noqa: B018
         return self.decider.decide(ticket_id, request)
+
+    def preview(self, ticket: Ticket, request: Request) -> "Preview":
+        return self.decider.preview(ticket, request)
+
+    def reopen(self, ticket_id: str, by: str) -> Ticket:
+        from triage.service.todo import reopen
+
+        return reopen(self.app.store, ticket_id, by)
+
+    def tick_off(self, key: str, by: str) -> Booking:
+        from triage.service.todo import tick_off
+
+        return tick_off(self.app.store, key, by)
+
+    def void(self, key: str, by: str) -> Booking:
+        from triage.service.todo import void
+
+        return void(self.app.store, key, by)
 
     def settle(self, ticket: Ticket, on_step: "OnStep | None" = None) -> Report:
         """Does at once all that can be done for one ticket."""

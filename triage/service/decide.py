@@ -1,27 +1,38 @@
-"""Records a reviewer's decision. The first one wins, and its amount is reserved with it."""
+"""Records a reviewer's decision. The first one wins, and its amounts are reserved with it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 
 from triage import clock
-from triage.catalog.actions import ACTIONS, ActionType, action_for, describe
+from triage.catalog.actions import action_named, describe, describe_all
 from triage.connectors.demo import CUSTOMER
 from triage.connectors.registry import Connectors
-from triage.domain.money import Money, decimals
-from triage.domain.orders import OrderFacts, order_key, overlap_note
-from triage.domain.plans import Step, money_of, new_step
+from triage.domain.orders import OrderFacts, order_key, order_named, overlap_note
+from triage.domain.plans import Step, steps_of
 from triage.domain.tickets import PAST_TENSE, Decision, Request, Ticket
 from triage.domain.transitions import accept_decision
-from triage.errors import BadInput, Refused
+from triage.errors import Refused
 from triage.models import Action, Example, Order
-from triage.policy.mentions import is_name_of
-from triage.policy.planning import step_for
+from triage.policy.case import Part
+from triage.policy.editing import Steps
+from triage.service.approval import (
+    Approval,
+    named_order,
+    refuse_outdated,
+    sends_the_draft,
+    work_out,
+)
 from triage.service.repeats import already, earlier_decision
 from triage.settings import Settings
 from triage.store.ledger import Booking
 from triage.store.order_lookup import OrderLookup
 from triage.store.store import Store
 from triage.text import digest, one_line
+
+
+@dataclass(frozen=True)
+class Preview(Approval):
+    parts: list[Part]  # of the reply, if every provider confirms its step
 
 
 @dataclass(frozen=True)
@@ -44,7 +55,7 @@ class Decider:
         if repeated := self._repeated(ticket, request):
             return repeated
         # A live source is asked before the lock is taken, so that it can't hold others up.
-        order = self._reread(ticket, request)
+        orders = self._reread(ticket, request)
         if request.kind == "approve" and not ticket.demo:
             self.connectors.providers()  # loaded now, for the same reason
         with self.store.write():
@@ -53,20 +64,29 @@ class Decider:
                 return repeated
             if (current.turn, current.refusals) != (ticket.turn, ticket.refusals):
                 raise Refused(f"{ticket.id} has changed meanwhile. See `triage show {ticket.id}`.")
-            return self._record(current, request, order)
+            return self._record(current, request, orders)
 
-    def preview(self, ticket: Ticket, request: Request) -> tuple[Step | None, OrderFacts | None]:
-        """What approving would carry out now. Raises as `decide` would."""
-        facts = self.order_for(ticket, request)
-        return self._action(ticket, request, facts), facts
+    def preview(self, ticket: Ticket, request: Request) -> Preview:
+        """What approving would carry out now, with the request's edits. Changes nothing.
 
-    def provider_for(self, ticket: Ticket, step: Step) -> str | None:
-        """None: the step is only recorded in the ledger."""
-        return None if ticket.demo else self.connectors.provider_for(step)
+        Raises as `decide` would, except over `changes`, which `decide` takes with `anyway`.
+        """
+        ticket = self.store.tickets.at(ticket.seq)
+        facts = self.orders.facts(self._reread(ticket, request))
+        approval = work_out(self.store, self.settings, ticket, request, facts)
+        earlier = [booking.action for booking in self.store.ledger.of_turn(ticket.id, ticket.turn)]
+        steps = [(one.as_step(), one.status == "done") for one in earlier if one.status != "failed"]
+        steps += [(one, bool(self._provider_for(ticket, one))) for one in approval.steps.values()]
+        told = [{**step, "outcome": "done" if done else "approved"} for step, done in steps]
+        return Preview(**vars(approval), parts=[{"kind": "steps", "steps": told}] if told else [])
 
     def order_for(self, ticket: Ticket, request: Request) -> OrderFacts | None:
-        order = self._reread(ticket, request)
-        return self.orders.facts([order])[0] if order else None
+        """The order that the request names."""
+        return named_order(request.order, self.orders.facts(self._reread(ticket, request)))
+
+    def _provider_for(self, ticket: Ticket, step: Step) -> str | None:
+        """None: the step is only recorded in the ledger."""
+        return None if ticket.demo else self.connectors.provider_for(step)
 
     def correct(self, shown: Ticket, intent: str, by: str) -> Ticket:
         with self.store.write():
@@ -99,100 +119,39 @@ class Decider:
             raise Refused(f"{ticket.id} has changed since it was shown.")
         return None
 
-    def _reread(self, ticket: Ticket, request: Request) -> Order | None:
+    def _reread(self, ticket: Ticket, request: Request) -> Sequence[Order]:
+        """The sender's orders, if the decision depends on any."""
         if request.kind != "approve":
-            return None
+            return []
         if ticket.demo and not self.orders.demo:
             again = "" if ticket.sender == CUSTOMER else ", or submit its message again"
             raise Refused(
                 f"{ticket.id} was worked on the demo shop's data, so it can't be approved now. "
                 f"Use --reply or --close{again}."
             )
-        about_order = (
+        new_action = request.do or request.add
+        about_orders = (
             request.amount
-            or _sends_the_draft(ticket, request)
-            or (ticket.proposal and ticket.proposal["order"])
+            or request.order
+            or (new_action and action_named(new_action).needs_order)
+            or (sends_the_draft(ticket, request) and ticket.order)
+            or any(step["order"] for step in steps_of(ticket.plan))
         )
-        wanted = request.order or (about_order and ticket.order and ticket.order["id"])
-        if not wanted:
-            return None
-        orders = self.orders.accounts.orders(ticket.sender) if ticket.sender else []
-        matches = [order for order in orders if order_key(order.id) == order_key(wanted)]
-        if not matches and request.order:
-            matches = [order for order in orders if is_name_of(wanted, order.id)]
-        if len(matches) != 1:
-            theirs = ", ".join(order.id for order in orders[:10]) or "none"
-            kind = BadInput if request.order else Refused
-            raise kind(f"The sender has no order {one_line(wanted, 80)}. Their orders: {theirs}.")
-        return matches[0]
+        return self.orders.accounts.orders(ticket.sender) if about_orders and ticket.sender else []
 
-    def _action(self, ticket: Ticket, request: Request, order: OrderFacts | None) -> Step | None:
-        """None means that the draft is to be sent, and nothing else done."""
-        proposal, note = ticket.proposal, None
-        if _sends_the_draft(ticket, request):
-            # A format-1 thread knows fewer facts of its order.
-            if order and not (ticket.order and ticket.order.items() <= order.items()):
-                raise Refused(
-                    f"{order['id']} has changed since the draft was written. "
-                    f"See `triage show {ticket.id}`, and answer with --reply."
-                )
-            return None
-        if request.amount is not None:
-            if order is None:
-                raise Refused(f"{ticket.id} has no known order to refund. Name it with --order.")
-            amount = Money.of(request.amount, order["currency"])
-            if request.amount.as_tuple().exponent == -3 and decimals(amount.currency) < 3:
-                raise BadInput(
-                    f"{request.amount} could mean thousands. Write it without that mark."
-                )
-            proposal = new_step("refund", order["id"], amount)
-        elif order and (not proposal or proposal["order"] != order["id"] or not proposal["amount"]):
-            action = _action_to_take(ticket, request)
-            text = "\n".join(m.text for m in self.store.messages.of(ticket, ticket.first))
-            proposal, note = step_for(action, order, text) if action else (None, None)
-        if proposal is None:
-            hint = "--amount" if order or ticket.order else "--order and --amount"
-            raise Refused(
-                f"{note or f'{ticket.id} has nothing to carry out.'} It keeps waiting: "
-                f"use --reply, --reject or --close{'' if note else f', or refund with {hint}'}."
-            )
-        if order and (amount_due := money_of(proposal)):
-            self._check_refund(ticket, amount_due, order)
-        return None if proposal["action"] == "reply" else proposal
+    def _approval(self, ticket: Ticket, request: Request, orders: Sequence[Order]) -> Approval:
+        if request.kind != "approve":
+            return Approval({}, None, [], [])
+        approval = work_out(self.store, self.settings, ticket, request, self.orders.facts(orders))
+        if request.shown not in (None, tuple(approval.steps.values())):
+            raise Refused(f"The plan of {ticket.id} has changed since it was shown.")
+        if not request.anyway:
+            refuse_outdated(ticket, approval)
+        return approval
 
-    def _check_refund(self, ticket: Ticket, amount: Money, order: OrderFacts) -> None:
-        left = Money(order["left"], order["currency"])
-        if amount.currency != left.currency:
-            raise Refused(
-                f"{order['id']} is now in {left.currency}. Give the refund with --amount."
-            )
-        if amount.minor > left.minor:
-            remedy = (
-                f"use --amount {left.amount} or less" if left.minor else "use --reply or --close"
-            )
-            raise Refused(
-                f"{amount} is more than the {left} left to refund on {order['id']}. "
-                f"{ticket.id} keeps waiting: {remedy}."
-                + (f"\n{overlap_note(order)}" if order["unclear"] else "")
-            )
-        policy = self.settings.policy
-        cap = policy.daily_refund_caps.get(amount.currency, policy.daily_refund_cap)
-        if cap is None:
-            return
-        midnight = datetime.now().astimezone().replace(hour=0, minute=0, second=0)
-        today = self.store.ledger.refunded_since(
-            clock.stamp(midnight), amount.currency, demo=ticket.demo
-        )
-        if Money(today + amount.minor, amount.currency).major > cap:
-            raise Refused(
-                f"{amount} would pass the daily refund cap of {cap}: "
-                f"{Money(today, amount.currency)} "
-                f"was approved today. {ticket.id} keeps waiting."
-            )
-
-    def _record(self, ticket: Ticket, request: Request, order: Order | None) -> Decided:
-        facts = self.orders.facts([order])[0] if order else None
-        action = self._action(ticket, request, facts) if request.kind == "approve" else None
+    def _record(self, ticket: Ticket, request: Request, orders: Sequence[Order]) -> Decided:
+        approval = self._approval(ticket, request, orders)
+        steps, facts = list(approval.steps.values()), approval.order
         shown = facts or (ticket.order if ticket.demo == self.orders.demo else None)
         decision = Decision(
             turn=ticket.turn,
@@ -203,70 +162,84 @@ class Decider:
             waited=int(clock.age(ticket.waiting_since or ticket.created_at).total_seconds()),
             interrupt=ticket.interrupt or "",
             answers=ticket.messages,
-            carried_out=action,
+            steps=steps,
+            edits=request.edits,
             order=shown["id"] if shown else None,
             amount_typed=request.amount is not None,
             reply=request.reply,
-            draft=ticket.draft if request.kind == "approve" and action is None else None,
+            draft=ticket.draft if request.kind == "approve" and not steps else None,
         )
         if request.intent:
             self._correct(ticket, request.intent, request.by)
-        detail = describe(action) if action else ""
-        self.store.history.add(ticket, PAST_TENSE[request.kind], detail, request.by)
+        history = self.store.history
+        history.add(ticket, PAST_TENSE[request.kind], describe_all(steps), request.by)
+        if approval.changes:
+            history.add(ticket, "anyway", " ".join(approval.changes), request.by)
         if request.note:
-            self.store.history.add(ticket, "note", request.note, request.by)
+            history.add(ticket, "note", request.note, request.by)
         notices = [overlap_note(facts)] if facts and facts["unclear"] else []
-        is_final = action is None or self._book(ticket, decision, action, order, notices)
-        edited = request.kind == "approve" and (action or ticket.proposal) != ticket.proposal
+        notices += approval.changes + approval.doubts
+        awaits_provider = self._book(ticket, decision, approval.steps, orders, notices)
+        edited = bool(steps) and steps != steps_of(ticket.plan)
         self.store.decisions.add(ticket, decision, edited=edited)
 
-        accept_decision(ticket, decision, awaits_provider=not is_final)
-        ticket.order = self.orders.facts([order])[0] if order else ticket.order
+        accept_decision(ticket, decision, awaits_provider=awaits_provider)
+        self._note_what_is_known(ticket, approval, self.orders.facts(orders))
         self.store.tickets.save(ticket)
         return Decided(ticket, decision, notices)
+
+    def _note_what_is_known(
+        self, ticket: Ticket, approval: Approval, orders: Sequence[OrderFacts]
+    ) -> None:
+        """If a provider refuses, only a change from here on stops the next approval."""
+        if approval.order:
+            ticket.order = order_named(approval.order["id"], orders)
+        touched = {order_key(step["order"] or "") for step in approval.steps.values()}
+        ticket.other_orders = [
+            order for order in orders if order_key(order["id"]) in touched and order != ticket.order
+        ]
+        ticket.known_actions = [action.key for action in self.store.ledger.standing(ticket)]
 
     def _book(
         self,
         ticket: Ticket,
         decision: Decision,
-        proposal: Step,
-        order: Order | None,
+        steps: Steps,
+        orders: Sequence[Order],
         notices: list[str],
     ) -> bool:
-        """Writes the action into the ledger. True if no provider has to confirm it."""
-        bound = self.provider_for(ticket, proposal)
+        """Writes the steps into the ledger. True if a provider has to confirm one."""
+        by_key = {order_key(order.id): order for order in orders}
         # The first message names the ticket, since a restored backup may number tickets anew.
         identity = self.store.messages.first_fingerprint(ticket)
-        decision.key = digest(self.store.home_id, identity, ticket.turn, ticket.refusals)
-        action = Action(
-            key=decision.key,
-            ticket=ticket.id,
-            status="pending" if bound else "recorded",
-            by=decision.by,
-            customer=ticket.sender,
-            payment_id=order.payment_id if order else None,
-            order_details=order if bound else None,
-            **proposal,
-        )
-        shop_refunded = (order.refunded or 0) if order else 0
-        self.store.ledger.add(
-            Booking(action, ticket.turn, bound, ticket.demo, shop_refunded, decision.at)
-        )
-        if not bound and not ticket.demo and (names := list(self.connectors.providers())):
-            work = f"A person must {describe(proposal)}: the {' or '.join(names)} provider can't."
-            self.store.history.add(ticket, "to do", work)
-            notices.append(work)
-        return bound is None
-
-
-def _sends_the_draft(ticket: Ticket, request: Request) -> bool:
-    is_draft = ticket.proposal is not None and ticket.proposal["action"] == "reply"
-    return is_draft and not (request.amount or request.order or request.reply)
-
-
-def _action_to_take(ticket: Ticket, request: Request) -> ActionType | None:
-    """On an order that the reviewer named: what was proposed, or else what the intent calls for."""
-    proposed = ACTIONS[ticket.proposal["action"]] if ticket.proposal else None
-    if proposed and proposed.needs_order:
-        return proposed
-    return action_for(request.intent or ticket.corrected_intent or ticket.intent)
+        seed = (self.store.home_id, identity, ticket.turn, ticket.refusals)
+        is_pending = False
+        for place, (number, step) in enumerate(steps.items(), 1):
+            bound, order = (
+                self._provider_for(ticket, step),
+                by_key.get(order_key(step["order"] or "")),
+            )
+            # A step for a person also waits for those before it, which may yet be refused.
+            is_pending |= bound is not None
+            action = Action(
+                key=digest(*seed) if number == 1 else digest(*seed, number),
+                ticket=ticket.id,
+                status="pending" if is_pending else "recorded",
+                by=decision.by,
+                customer=ticket.sender,
+                payment_id=order.payment_id if order else None,
+                step=place,
+                order_details=order if bound else None,
+                **step,
+            )
+            decision.keys.append(action.key)
+            shop_refunded = (order.refunded or 0) if order else 0
+            self.store.ledger.add(
+                Booking(action, ticket.turn, bound, ticket.demo, shop_refunded, decision.at)
+            )
+            if not bound and not ticket.demo and (names := list(self.connectors.providers())):
+                work = f"A person must {describe(step)}: the {' or '.join(names)} provider can't."
+                notices.append(work)
+                if not is_pending:
+                    self.store.history.add(ticket, "to do", work)
+        return is_pending

@@ -16,6 +16,7 @@ from triage.errors import BadInput, ServiceError, TriageError
 from triage.intake.files import find_files
 from triage.service.reminders import webhook_url
 from triage.settings.file import FILE_NAME, suggestion
+from triage.store import alerts
 from triage.text import counted
 
 _LOW_SPACE = 100_000_000
@@ -143,6 +144,8 @@ def _backlog(app: App) -> str:
     }
     left = [f"{counted(count, noun)} {doing}" for noun, (count, doing) in counts.items() if count]
     lines = [f"{', '.join(left)}: run `triage sync`."] if left else []
+    if stuck := alerts.stuck(store.database, "doctor"):
+        lines.append(f"{counted(len(stuck), 'action')} pending for a day: see `triage actions`.")
     if held := store.quarantine.count():
         lines.append(f"{counted(held, 'record')} unread: see `triage quarantine`.")
     return " ".join(lines) or "Nothing is left over."

@@ -14,7 +14,8 @@ from triage.intake.shop import read_customers, read_orders
 from triage.intake.survey import Survey
 from triage.models import Customer, Order, Unreadable
 from triage.service.ingest import Reading, absolute, where
-from triage.text import digest
+from triage.service.todo import tick_off_shown
+from triage.text import counted, digest
 
 Record = Order | Customer | Unreadable
 
@@ -53,6 +54,8 @@ def import_table(
             result.imported += 1
         if kind == "orders" and result.imported:
             store.remember("live", "yes")
+            if shown := tick_off_shown(store):
+                app.notify(f"{counted(shown, 'recorded action')} ticked off, as the file shows.")
         result.new = max(0, store.shop.count(kind) - before)
     if not result.imported and not result.unreadable:
         raise BadInput(f"{path} holds no {kind}.")

@@ -1,7 +1,7 @@
 """Tells a decision that was already made from a new one."""
 
-from triage.catalog.actions import describe
-from triage.domain.plans import Step, money_of
+from triage.catalog.actions import describe_all
+from triage.domain.plans import Step, money_of, steps_of
 from triage.domain.tickets import PAST_TENSE, Decision, Request, Ticket
 from triage.errors import Refused
 from triage.policy.mentions import is_name_of
@@ -15,13 +15,13 @@ def earlier_decision(store: Store, ticket: Ticket, request: Request) -> Decision
     if ticket.decision is None:
         raise Refused(f"{ticket.id} is {ticket.status}, not waiting for a decision.")
     decision = store.decisions.latest(ticket, ticket.turn)
-    if decision.reply != request.reply or not _is_same(decision, request, ticket.proposal):
+    if decision.reply != request.reply or not _is_same(decision, request, steps_of(ticket.plan)):
         raise Refused(already(ticket, decision))
     return decision
 
 
 def already(ticket: Ticket, decision: Decision) -> str:
-    action = f" ({describe(decision.carried_out)})" if decision.carried_out else ""
+    action = f" ({describe_all(decision.steps)})" if decision.steps else ""
     return (
         f"{ticket.id} was already {PAST_TENSE[decision.kind]} by {decision.by} at {decision.at}"
         f"{action}. Nothing was changed."
@@ -30,13 +30,15 @@ def already(ticket: Ticket, decision: Decision) -> str:
 
 def _before_it_came_back(store: Store, ticket: Ticket, request: Request) -> Decision | None:
     """A ticket waits again when its reply bounces, and its action must not be made again."""
-    is_plain = not (request.amount or request.order or request.reply)
+    is_plain = not (request.amount or request.order or request.reply or request.edits)
     if is_plain and ticket.proposal and ticket.proposal["action"] == "reply":
         return None  # only the reply is sent again
-    for booking in store.ledger.of(ticket.id) if ticket.handover else ():
+    # A reopened ticket asks for a further decision, though never for the same return again.
+    came_back = ticket.handover and (not ticket.reopened or request.do == "return")
+    for booking in store.ledger.of(ticket.id) if came_back else ():
         decision = store.decisions.latest(ticket, booking.turn)
         stands = booking.action.status != "failed" and decision.answers == ticket.messages
-        proposed = None if decision.amount_typed else decision.carried_out
+        proposed = [] if decision.amount_typed else decision.steps
         if stands and _is_same(decision, request, proposed):
             if decision.reply != request.reply:
                 raise Refused(f"{already(ticket, decision)} To write again, use --reply alone.")
@@ -44,16 +46,14 @@ def _before_it_came_back(store: Store, ticket: Ticket, request: Request) -> Deci
     return None
 
 
-def _is_same(decision: Decision, request: Request, proposal: Step | None) -> bool:
-    if decision.kind != request.kind:
+def _is_same(decision: Decision, request: Request, proposed: list[Step]) -> bool:
+    if (decision.kind, decision.edits) != (request.kind, request.edits):
         return False
-    done = decision.carried_out
-    if done is None:
+    done = decision.steps
+    if not done:
         return request.amount is None
-    same_order = request.order is not None and is_name_of(request.order, done["order"] or "")
-    if request.order is not None and not same_order:
+    if request.order and not any(is_name_of(request.order, step["order"] or "") for step in done):
         return False
     if request.amount is not None:
-        paid = money_of(done)
-        return paid is not None and paid.major == request.amount
-    return done == proposal or (same_order and not decision.amount_typed)
+        return request.amount in [paid.major for paid in map(money_of, done) if paid]
+    return done == proposed or bool((request.order or request.edits) and not decision.amount_typed)

@@ -7,7 +7,6 @@ from triage import clock
 from triage.errors import ServiceDown, TriageError
 
 _AT_ONCE = 3
-_LONGEST_WAIT = 6 * 3600
 _DOWN_AFTER = 3
 
 Item = TypeVar("Item")
@@ -16,7 +15,8 @@ Item = TypeVar("Item")
 def next_try(attempts_made: int) -> str:
     """At each of the next three runs, then after 10 seconds, doubling up to 6 hours."""
     doublings = min(attempts_made - _AT_ONCE, 20)
-    return clock.from_now(seconds=min(5 * 2**doublings, _LONGEST_WAIT) if doublings > 0 else 0)
+    wait = min(5 * 2**doublings, clock.LONGEST_WAIT)
+    return clock.from_now(seconds=wait) if doublings > 0 else ""
 
 
 def try_each(items: Iterable[Item], attempt: Callable[[Item], None]) -> list[str]:

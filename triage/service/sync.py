@@ -12,6 +12,7 @@ from triage.intake.files import find_files
 from triage.models import Unreadable
 from triage.service import delivery, reminders
 from triage.service.work import Round
+from triage.store import alerts
 from triage.text import counted, storable
 
 
@@ -31,6 +32,7 @@ class Sync:
                 *(partial(self._poll, section) for section in app.connectors.sections("inbox")),
                 *(partial(self._read_folder, Path(folder)) for folder in app.settings.sync.folders),
                 *(partial(self._work, stage) for stage in work.stages()),
+                self._report_stuck,
                 self._remind_by_mail,
                 self._remind_by_webhook,
             ]
@@ -101,6 +103,18 @@ class Sync:
 
     def _work(self, stage: Callable[[], Iterable[Ticket]]) -> None:
         self.changed |= dict.fromkeys(ticket.seq for ticket in stage())
+
+    def _report_stuck(self) -> None:
+        """Once, so that cron mails it even where no reminders are set."""
+        store = self._app.store
+        if found := alerts.stuck(store.database, "sync"):
+            self.problems += [
+                f"The {one.about.replace('_', ' ')} of {one.ticket} has been pending for a day. "
+                f"See `triage show {one.ticket}`."
+                for one in found
+            ]
+            with store.write():
+                alerts.mark_said(store.database, "sync", found)
 
     def _remind_by_mail(self) -> None:
         app = self._app

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from triage import clock
 from triage.domain.tickets import PRIORITIES
 from triage.store.database import Database
 
@@ -29,8 +30,9 @@ def unsaid(database: Database, channel: str, overdue_before: str) -> list[Alert]
         key = f"'{heading} ' || seq || ' ' || waiting_since"
         rows = database.rows(
             f"SELECT {key} AS key, id, intent FROM tickets WHERE status = 'waiting' AND {test} "
-            f"AND {is_unsaid.format(key)} ORDER BY rank, created_at, seq",
-            (*params, channel),
+            f"AND coalesce(snoozed_until, '') <= ? AND {is_unsaid.format(key)} "
+            "ORDER BY rank, created_at, seq",
+            (*params, clock.now(), channel),
         )
         return [Alert(row["key"], heading, row["id"], row["intent"]) for row in rows]
 
@@ -50,6 +52,7 @@ def unsaid(database: Database, channel: str, overdue_before: str) -> list[Alert]
     )
     return [
         *reviews("Urgent", urgent),
+        *stuck(database, channel),
         *(Alert(row["key"], "Reply not sent yet", row["id"], "") for row in unsent),
         *(
             Alert(row["key"], _EVENTS[row["event"]], row["id"], row["intent"] or "")
@@ -58,6 +61,17 @@ def unsaid(database: Database, channel: str, overdue_before: str) -> list[Alert]
         *reviews("Overdue", "waiting_since < ?", overdue_before),
         *reviews("New", f"NOT {urgent}"),
     ]
+
+
+def stuck(database: Database, channel: str) -> list[Alert]:
+    """Actions that have been pending for a day."""
+    rows = database.rows(
+        "SELECT 'stuck ' || key AS name, ticket, action FROM actions WHERE status = 'pending' "
+        "AND provider IS NOT NULL AND created_at NOT BETWEEN ? AND ? AND NOT EXISTS (SELECT 1 FROM "
+        "reminded WHERE channel = ? AND reminded.key = 'stuck ' || actions.key) ORDER BY seq",
+        (clock.from_now(days=-1), clock.from_now(days=1), channel),
+    )
+    return [Alert(row["name"], "Pending for a day", row["ticket"], row["action"]) for row in rows]
 
 
 def mark_said(database: Database, channel: str, alerts: list[Alert]) -> None:

@@ -107,6 +107,10 @@ class Eraser:
         )
         for row in db.rows("SELECT turn, refusals, details FROM decisions WHERE ticket = ?", seq):
             kept = json.loads(row["details"]) | {"reply": None, "draft": None}
+            if any(step["args"] for step in kept["steps"]):  # such as a new address
+                kept["steps"] = [step | {"args": {}} for step in kept["steps"]]
+                sql = "UPDATE history SET detail = '' WHERE ticket = ? AND event = 'approved'"
+                db.execute(sql, seq)
             db.execute(
                 "UPDATE decisions SET details = ? WHERE ticket = ? AND turn = ? AND refusals = ?",
                 (to_json(kept), *seq, row["turn"], row["refusals"]),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from triage import clock
 from triage.domain.orders import Entry, order_key
+from triage.domain.tickets import Ticket
 from triage.models import Action, Outcome
 from triage.store.database import Database, Row, marks, to_json
 from triage.store.shop import order_as_row, order_from_row
@@ -23,6 +24,7 @@ class Booking:
     created_at: str
     attempts: int = 0
     detail: str = ""
+    next_try: str = ""
 
 
 class Ledger:
@@ -31,7 +33,7 @@ class Ledger:
 
     def add(self, booking: Booking) -> None:
         row = vars(booking.action) | vars(booking)
-        row |= {"action": booking.action.action, "demo": int(booking.demo), "next_try": ""}
+        row |= {"action": booking.action.action, "demo": int(booking.demo)}
         row["order_id"], row["actor"] = row.pop("order"), row.pop("by")
         row["order_key"] = booking.action.order and order_key(booking.action.order)
         row |= {name: to_json(row[name]) for name in ("lines", "args")}
@@ -48,10 +50,29 @@ class Ledger:
     def of(self, ticket: str) -> list[Booking]:
         return self._select("ticket = ?", ticket)
 
+    def of_turn(self, ticket: str, turn: int) -> list[Booking]:
+        return self._select("ticket = ? AND turn = ?", ticket, turn)
+
+    def standing(self, ticket: Ticket) -> list[Action]:
+        """What was approved for the ticket's sender, and has not failed."""
+        whose = "customer = ?" if ticket.sender else "ticket = ?"
+        where = f"{whose} AND demo = ? AND status != 'failed'"
+        return [b.action for b in self._select(where, ticket.sender or ticket.id, int(ticket.demo))]
+
+    def recorded(self) -> list[Booking]:
+        return self._select("status = 'recorded'")
+
+    def starting_with(self, key: str) -> list[Booking]:
+        return self._select("substr(key, 1, ?) = ?", len(key), key)
+
     def due_keys(self) -> list[str]:
-        """The least tried first, so that a few stuck ones can't starve the rest."""
-        due = self._select("status = 'pending' AND next_try <= ?", clock.now())
-        return [booking.action.key for booking in sorted(due, key=lambda booking: booking.attempts)]
+        """The least tried plans first, so that a few stuck ones can't starve the rest."""
+        plans: dict[tuple[str, int], list[Booking]] = {}
+        for booking in self._select("status = 'pending'"):
+            plans.setdefault((booking.action.ticket, booking.turn), []).append(booking)
+        due = [plan for plan in plans.values() if clock.is_due(plan[0].next_try)]
+        due.sort(key=lambda plan: plan[0].attempts)
+        return [booking.action.key for plan in due for booking in plan]
 
     def pending_keys(self, ticket: str) -> list[str]:
         return [b.action.key for b in self.of(ticket) if b.action.status == "pending"]
@@ -77,6 +98,7 @@ class Ledger:
                     row["shop_refunded"],
                     row["currency"],
                     at=row["created_at"],
+                    key=row["key"],
                 )
                 found.setdefault(row["order_key"], []).append(entry)
         return found
@@ -85,8 +107,9 @@ class Ledger:
         return int(
             self._db.value(
                 "SELECT coalesce(sum(amount), 0) FROM actions WHERE created_at >= ? "
-                "AND currency = ? AND demo = ? AND status != 'failed'",
-                (moment, currency, int(demo)),
+                "AND created_at < ? AND action = 'refund' AND currency = ? "
+                "AND demo = ? AND status != 'failed'",
+                (moment, clock.from_now(days=1), currency, int(demo)),
             )
         )
 
@@ -94,6 +117,11 @@ class Ledger:
         """In doubt: a run that is not safe to repeat has begun. False if already so marked."""
         sql = "UPDATE actions SET in_doubt = ? WHERE key = ? AND in_doubt != ?"
         return bool(self._db.execute(sql, (int(in_doubt), key, int(in_doubt))))
+
+    def end(self, key: str, status: str, detail: str) -> None:
+        """With no provider's word."""
+        sql = "UPDATE actions SET status = ?, detail = ?, order_details = NULL WHERE key = ?"
+        self._db.execute(sql, (status, detail, key))
 
     def rebind(self, key: str, provider: str) -> None:
         self._db.execute(
@@ -129,5 +157,5 @@ def _booking(row: Row) -> Booking:
         args=json.loads(row["args"]),
         order_details=row["order_details"] and order_from_row(json.loads(row["order_details"])),
     )
-    rest = ("turn", "provider", "shop_refunded", "created_at", "attempts", "detail")
+    rest = ("turn", "provider", "shop_refunded", "created_at", "attempts", "detail", "next_try")
     return Booking(action, demo=bool(row["demo"]), **{name: row[name] for name in rest})

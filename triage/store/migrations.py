@@ -18,12 +18,12 @@ def proposals_to_plans(database: Database) -> None:
         )
     for row in database.rows("SELECT ticket, turn, refusals, details FROM decisions"):
         details = json.loads(row["details"])
-        if details.get("carried_out"):
-            details["carried_out"] = _as_step(details["carried_out"])
-            database.execute(
-                "UPDATE decisions SET details = ? WHERE ticket = ? AND turn = ? AND refusals = ?",
-                (to_json(details), row["ticket"], row["turn"], row["refusals"]),
-            )
+        step, key = details.pop("carried_out", None), details.pop("key", None)
+        details |= {"steps": [_as_step(step)] if step else [], "keys": [key] if key else []}
+        database.execute(
+            "UPDATE decisions SET details = ? WHERE ticket = ? AND turn = ? AND refusals = ?",
+            (to_json(details), row["ticket"], row["turn"], row["refusals"]),
+        )
 
 
 def _as_step(proposal: dict[str, Any]) -> dict[str, Any]:

@@ -34,11 +34,13 @@ class Outbox:
 
     def due(self, tickets: Sequence[int] | None, limit: int, *, files: bool) -> list[Outgoing]:
         """Those to be written as files, or else those that a connector sends."""
-        where = f"status = 'pending' AND channel {'=' if files else '!='} ? AND next_try <= ?"
+        where = f"status = 'pending' AND channel {'=' if files else '!='} ?"
+        where += " AND (next_try <= ? OR next_try > ?)"  # as `clock.is_due` has it
+        times = [clock.now(), clock.from_now(seconds=clock.LONGEST_WAIT)]
         if tickets is not None:
             where += f" AND ticket IN ({marks(tickets)})"
         return self._select(
-            where, ["file", clock.now(), *(tickets or ())], f"attempts, seq LIMIT {limit}"
+            where, ["file", *times, *(tickets or ())], f"attempts, seq LIMIT {limit}"
         )
 
     def _select(self, where: str, params: Sequence[object], order: str = "seq") -> list[Outgoing]:

@@ -122,3 +122,23 @@ def test_a_run_that_is_unsafe_to_repeat_is_looked_up_or_goes_to_a_person(
     assert drain()["t1"]["status"] == ticket
     assert (len(acme.runs), home.one("actions")["status"]) == (runs, action)
     assert ("has been sent" in home.one("show", "t1")["reply"]) == (action == "done")
+
+
+def test_a_step_that_a_provider_passes_on_goes_to_the_next_or_is_recorded(home, acme):
+    acme.run = lambda action: Outcome("not_mine", f"{action.order_details.id} is a gift.")
+    home.ask("Please refund my order", KIM, "t1")
+    assert "been approved" in home.one("resume", "t1", "--approve", "--amount", "5")["reply"]
+    with Endpoint() as endpoint:
+        home.configure("[acme]\nseats = 1", f'[actions]\nkind = "http"\nurl = "{endpoint.url}"')
+        home("resume", home.ask("Please refund my order", KIM)["id"], "--approve")
+    first, second = home.rows("actions")
+    assert first["status"] == "recorded" and "A-1001 is a gift" in first["detail"]
+    assert (second["provider"], second["status"]) == ("http", "done")
+
+
+def test_an_unknown_outcome_stops_the_plan_and_proposes_the_rest(home, acme):
+    acme.run = lambda action: Outcome("unknown")
+    home.ask("Please refund my order", KIM, "t1")
+    ticket = home.one("resume", "t1", "--approve", "--add", "cancel_order", code=1)
+    assert (ticket["status"], ticket["proposal"]["action"]) == ("waiting", "cancel_order")
+    assert [row["status"] for row in home.rows("actions")] == ["recorded", "failed"]
