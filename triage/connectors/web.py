@@ -21,6 +21,10 @@ if TYPE_CHECKING:
 LARGEST_BODY = 5_000_000
 
 
+class NotSent(ServiceDown):
+    """The service did not take this request. That says nothing about earlier ones."""
+
+
 @dataclass(frozen=True)
 class Answer:
     status: int
@@ -144,7 +148,7 @@ class Web:
         except httpx.TimeoutException:
             raise too_slow(self._service, self._timeout) from None
         except (httpx.ConnectError, httpx.ProxyError) as error:
-            raise ServiceDown(self._explain("can't connect", error)) from None
+            raise NotSent(self._explain("can't connect", error)) from None
         except (httpx.InvalidURL, httpx.LocalProtocolError, ValueError):
             raise ServiceDown(
                 f"{self._service}: the address or the secret holds a character that can't be sent."
