@@ -48,6 +48,9 @@ class PlanWords:
     def is_a(self, cue: str, word: str) -> bool:
         return bool(self[cue].fullmatch(word))
 
+    def is_number(self, word: str) -> bool:
+        return self.in_digits(word).isdecimal()
+
     def options(self, text: str) -> set[str]:
         """The colours and sizes in the text, by their English names."""
         return {name for name, pattern in self._options.items() if pattern.search(text)}

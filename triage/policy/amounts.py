@@ -28,9 +28,10 @@ _UNITS = {
 _CODES = "|".join(sorted({code.lower() for codes in _UNITS.values() for code in codes}))
 _NUMBER = r"\d{1,3}(?:[ '\u00a0\u202f]\d{3})+(?:[.,]\d\d)?|\d{1,9}(?:[.,]\d{1,3}){0,3}"
 _CENTS = re.compile(r"(\d+) ([^\W\d]+) (?:[^\W\d]{1,3} )?(\d\d?) cent\w*")
-_NEAR = 30  # characters
+_NEAR = 40  # characters
 
-Role = Literal["open", "price", "refused"]
+# "asked": it stands with a word for refunding. "open": nothing beside it tells its role.
+Role = Literal["asked", "open", "price", "refused", "deducted", "each"]
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Sum:
     text: str
     minor: int | None = None  # None: a share, another currency, or no possible amount
     share: Decimal | None = None  # of 1
-    role: Role = "open"  # "open": nothing beside it says that it is not what they ask for
+    role: Role = "open"
     is_foreign: bool = False
 
 
@@ -58,9 +59,10 @@ def sums_in(text: str, currency: str, words: PlanWords, *, bare: bool = False) -
         said, role = match[0].strip(), _role(before, after, words)
         unit_said = match["before"] or match["after"]
         if match["half"]:
-            found.append(Sum(said, share=Decimal("0.5")))
+            found.append(Sum(said, share=Decimal("0.5"), role=role))
         elif match["percent"]:
-            found.append(Sum(said, share=(_number(match["number"], 2) or 0) / Decimal(100)))
+            share = (_number(match["number"], 2) or 0) / Decimal(100)
+            found.append(Sum(said, share=share, role=role))
         elif match["cents"] and not unit_said:
             found.append(Sum(said, _minor(f"0.{match['number']:0>2}", currency), role=role))
         elif unit_said and currency not in _currencies(unit_said):
@@ -76,12 +78,21 @@ def _currencies(unit: str) -> tuple[str, ...]:
 
 
 def _role(before: str, after: str, words: PlanWords) -> Role:
-    if re.match(rf"\W*(?:\w+\W+)?{words['voucher'].pattern}", after) or re.search(
-        rf"(?:{words['unwanted'].pattern}|{words['voucher'].pattern}|\bnot)\W+(?:\w+\W+)?$", before
-    ):
+    def leads(cue: str, gap: int) -> bool:
+        return bool(re.search(rf"{words[cue].pattern}:?(?: [^\W\d]+){{0,{gap}}} ?$", before))
+
+    def trails(cue: str, gap: int) -> bool:
+        return bool(re.match(rf" ?(?:[^\W\d]+ ){{0,{gap}}}{words[cue].pattern}", after))
+
+    if trails("voucher", 1) or leads("voucher", 1) or leads("unwanted", 1) or leads("offered", 2):
         return "refused"
-    is_price = re.search(rf"{words['price'].pattern}(?: only| just)?\s*$", before)
-    return "price" if is_price else "open"
+    if leads("minus", 2):
+        return "deducted"
+    if trails("each", 0):
+        return "each"
+    if leads("price", 0) or (leads("price", 1) and not leads("refund", 1)):
+        return "price"
+    return "asked" if leads("refund", 3) or trails("refund", 1) or trails("back", 0) else "open"
 
 
 def _is_bare_sum(number: str, before: str, after: str, words: PlanWords) -> bool:

@@ -13,8 +13,9 @@ from triage.domain.orders import OrderFacts, overlap_note
 from triage.domain.plans import Plan, Step, new_step
 from triage.domain.understanding import Understanding, passage
 from triage.languages.plan_words import plan_words
-from triage.policy.case import Case, Findings, language_of, only_order, pick_for
+from triage.policy.case import Case, Findings, Pick, language_of, only_order, pick_for
 from triage.policy.mentions import digits_of
+from triage.policy.planning.doubts import conditions, unheard
 from triage.policy.planning.mail import Mail, Similarity
 from triage.policy.planning.procedures import procedure_steps
 from triage.policy.planning.requests import CUES, ON_ORDERS, Request, requests_in
@@ -87,7 +88,7 @@ def propose(
     if not plan["steps"]:
         return None, notes + doubts
     missing = [note for note in notes if note.startswith("The sender has no order")]
-    return {"steps": plan["steps"], "doubts": missing + doubts}, notes
+    return {"steps": plan["steps"], "doubts": list(dict.fromkeys(missing + doubts))}, notes
 
 
 def _plan(findings: Findings, mail: Mail, requests: list[Request], policy: Policy) -> Plan:
@@ -103,31 +104,22 @@ def _plan(findings: Findings, mail: Mail, requests: list[Request], policy: Polic
     if endings:
         plan["steps"].insert(0, new_step("cancel_subscription"))
         plan["doubts"] += endings[0].doubts
-    plan["doubts"] += _conditions(mail, requests)
+    plan["doubts"] += [*conditions(mail, requests), *unheard(mail, requests, plan["steps"])]
     return plan
 
 
-def _conditions(mail: Mail, requests: list[Request]) -> list[str]:
-    """The reader may catch only one half of "either replace it or refund me"."""
-    doubts = []
-    for request in requests:
-        sentence = request.sentence
-        said = {cue for cue in ("refund", "replace", "swap", "cancel") if mail.has(cue, sentence)}
-        has_other = bool(said - {CUES[request.action]})
-        is_choice = any(
-            mail.has(cue, (joint.end(), min(joint.end() + 30, sentence[1])))
-            and mail.has(other, (sentence[0], joint.start()))
-            for joint in mail.cues("or", sentence)
-            for cue in said
-            for other in said - {cue}
-        )
-        if is_choice or (mail.has("either", sentence) and (has_other or len(requests) > 1)):
-            doubts.append(f"They leave a choice or set a condition: {mail.quote(sentence)}")
-    return doubts
+def _pick(findings: Findings, intent: str) -> Pick:
+    """A number in the new address is no order that the sender lacks."""
+    pick, details = pick_for(findings, intent), findings["understanding"]["details"]
+    places = " ".join(detail["text"] for detail in details if detail["tag"] == "address")
+    if not pick["missing"] or not all(name in places for name in pick["missing"]):
+        return pick
+    only = pick["candidates"] if len(pick["candidates"]) == 1 else []
+    return {**pick, "missing": [], "orders": pick["orders"] or only}
 
 
 def _picked(findings: Findings, request: Request) -> tuple[list[OrderFacts], list[str]]:
-    pick = pick_for(findings, request.intent)
+    pick = _pick(findings, request.intent)
     if pick["missing"]:
         return [], [f"The sender has no order {name}." for name in pick["missing"]]
     if len(pick["orders"]) != 1 and not (pick["orders"] and request.action == "cancel_order"):
@@ -145,7 +137,7 @@ def _picked(findings: Findings, request: Request) -> tuple[list[OrderFacts], lis
 def _notes(findings: Findings, policy: Policy) -> list[str]:
     """About the ticket's order, whether or not there is a plan."""
     intent = findings["understanding"]["intent"]
-    pick = pick_for(findings, intent)
+    pick = _pick(findings, intent)
     notes = [f"The sender has no order {name}." for name in pick["missing"]]
     if order := only_order(pick):
         notes += [overlap_note(order)] if order["unclear"] else []

@@ -13,6 +13,9 @@ from triage.text import one_line
 
 _GAP, _LONGEST = 45, 130  # characters
 _TOWN = re.compile(r"(?:[ -][A-ZÀ-Ý][^\W\d]+){1,3}")
+_OPENING = re.compile(
+    r"(?:(?<=[\n:])|(?<=[a-z:] ))(?:(?:[A-ZÀ-Ý][\w'-]+|\d{1,5}[a-zA-Z]?,?) ){1,3}$"
+)
 _STREET = re.compile(r"(?:[A-ZÀ-Ý][\w.'-]* ){0,3}(?<![\w#-])\d{1,5}[a-zA-Z]?\b(?!-)")
 
 
@@ -78,10 +81,12 @@ def _joined(mail: Mail) -> list[Span]:
 
 def _completed(mail: Mail, span: Span) -> Span:
     start, end = span
-    if number := re.search(
-        r"(?<![\w#-])\d{1,5}[a-zA-Z]?,? $", mail.text[max(start - 9, 0) : start]
-    ):
-        start -= len(number[0])
+    # The tag may take in a "to" before the address, or leave out its first words.
+    if lead := re.match(r"(?:[a-zà-ÿ]{1,4} )+", mail.text[start:end]):
+        start += 0 if lead[0].startswith(("rue ", "via ", "rua ", "flat", "apt")) else lead.end()
+    before = mail.text[max(start - _GAP, 0) : start]
+    if missed := _OPENING.search(before):
+        start -= len(missed[0])
     for first, last in _postcodes(mail, (start, min(end + _GAP, len(mail.text)))):
         if last > end and not re.search(r"\n\s*\n|[.!?]\s", mail.text[end:first]):
             town = _TOWN.match(mail.text, last)

@@ -26,12 +26,15 @@ class Choice:
     unknown: list[str] = field(default_factory=list)  # words for goods that can't be told
 
 
-def is_kept(mail: Mail, mention: Mention) -> bool:
+def is_kept(mail: Mail, mention: Mention, among: Sequence[Mention]) -> bool:
     """As in "the jug is fine" or "everything except the jug"."""
     place = mention.noun[0]
     if mail.follows("except", place, 3):
         return True
     start, end = mail.clause_at(place)
+    is_followed = any(
+        end <= one.noun[0] < mail.sentence_at(place)[1] for one in among if not one.is_vague
+    )
     for joint in mail.cues("and", (start, end)):
         # "Refund the cup and I'll keep the jug": each verb has its own side of the "and".
         left, right = (start, joint.start()), (joint.end(), end)
@@ -39,6 +42,10 @@ def is_kept(mail: Mail, mention: Mention) -> bool:
         if mail.has("kept", other) and len(WORD.findall(mail.folded, *own)) > 3:
             start, end = own
     asks = any(mail.has(cue, (start, end)) for cue in ("refund", "return", "swap", "cancel"))
+    # "I love the jacket, but it is too small"
+    goes_on = mail.words["but"].match(mail.folded[end : mail.sentence_at(place)[1]].lstrip(", "))
+    if goes_on and not is_followed and not mail.follows("keeping", place, 2):
+        return False
     return mail.follows("kept", place, 2) or (mail.has("kept", (start, end)) and not asks)
 
 
@@ -46,16 +53,23 @@ def choose(mail: Mail, request: Request, mentions: Sequence[Mention]) -> Choice:
     choice = Choice()
     counts: dict[Goods, list[tuple[Mention, int | None]]] = {}
     resolved = [(one, _narrow(mail, request, one)) for one in mentions if not one.is_vague]
-    settled = {goods[0] for one, goods in resolved if len(goods) == 1 and one.is_sure}
+    settled = [(one, goods[0]) for one, goods in resolved if len(goods) == 1 and one.is_sure]
     for mention, goods in resolved:
-        count = _count(mail, mention.span, mention.noun, goods)
+        count = 1 if _rank(mail, mention) else _count(mail, mention.span, mention.noun, goods)
         is_all = mail.has("all", mention.span) or (count or 0) == sum(g.available for g in goods)
         is_one_order = len({one.order["id"] for one in goods}) == 1
-        if len(goods) > 1 and (is_all or _means_each(mail, mention, goods, count, is_one_order)):
+        if (
+            len(goods) > 1
+            and mention.is_sure
+            and (is_all or _means_each(mail, mention, goods, count, is_one_order))
+        ):
             count = None
         elif len(goods) > 1 or not mention.is_sure:
-            if known := [one for one in goods if one in settled]:
-                goods = known  # "the blue cup ... the cup"
+            # "The blue cup ... the cup" is one thing, and "the jacket and the hat" are two.
+            sentence = mail.sentence_at(mention.noun[0])
+            again = [g for m, g in settled if mention.is_spelt or not inside(m.noun[0], sentence)]
+            if known := [one for one in goods if one in again]:
+                goods = known
             elif len(goods) == 1:
                 choice.doubts.append(f"{mail.quote(mention.span)} may not be {names(goods)}.")
             elif goods:
@@ -105,7 +119,7 @@ def _narrow(mail: Mail, request: Request, mention: Mention) -> list[Goods]:
         said = sums_in(mail.text[sentence[0] : sentence[1]], one.order["currency"], words)
         return any(s.minor and s.minor in (one.cost(1), one.line["paid"]) for s in said)
 
-    rank = mail.has("dearer", mention.span) - mail.has("cheaper", mention.span)
+    rank = _rank(mail, mention)
     clues: list[Callable[[Goods], float]] = [
         lambda one: one.order in own,
         lambda one: one.fit(phrase, words),
@@ -124,6 +138,15 @@ def _narrow(mail: Mail, request: Request, mention: Mention) -> list[Goods]:
             scores = [clue(one) for one in goods]
             goods = [one for one, score in zip(goods, scores, strict=True) if score == max(scores)]
     return goods
+
+
+def _rank(mail: Mail, mention: Mention) -> int:
+    """1 for "the dearer of the two", -1 for "the cheaper one"."""
+    place = mention.noun[0]
+    dearer, cheaper = (
+        mail.follows(cue, place, 3) or mail.has(cue, mention.span) for cue in ("dearer", "cheaper")
+    )
+    return dearer - cheaper
 
 
 def _describing(mail: Mail, mention: Mention) -> str:
@@ -153,8 +176,9 @@ def nearest_order(mail: Mail, place: int) -> OrderFacts | None:
 
 
 def _other_colour(mail: Mail, request: Request, mention: Mention, goods: Goods) -> bool:
-    if inside(mention.noun[0], *mail.reported("damaged_or_missing")):
-        return False  # they may describe what came by mistake
+    is_fault = inside(mention.noun[0], *mail.reported("damaged_or_missing"))
+    if is_fault or mail.tagged("to", mention.span):
+        return False  # they may describe what came by mistake, or what they want
     said = mail.words.options(mail.folded[mention.span[0] : mention.span[1]]) - set(SIZES)
     own = goods.options(mail.words) - set(SIZES)
     return bool(said and own and not said & own)
@@ -206,6 +230,8 @@ def _quantity(
     """The request's own words count first, then those about a fault, then any."""
     most, name = max(goods.available, 1), goods.line["name"]
     faults = mail.reported("damaged_or_missing", "faulty", None)
+    if most > 1 and any(mail.has("some", one.span) for one, count in said if not count):
+        choice.count_doubts.append(f"They don't say how many of the {most} × {name}.")
     for spans in ([request.span], faults, [mail.whole]):
         here = [(one, count) for one, count in said if inside(one.noun[0], *spans)]
         counts = {count for _, count in here if count}

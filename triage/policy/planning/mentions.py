@@ -3,15 +3,19 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from triage.languages.plan_words import fold
 from triage.languages.sentences import Span
 from triage.policy.planning.goods import Goods, is_same
 from triage.policy.planning.mail import WORD, Mail, inside, span_of
 
-_NEAR, _SURE, _MARGIN = 0.3, 0.42, 0.08
+# Cosines, chosen on 168 model-written words for 24 products, in the seven languages.
+_NEAR, _SURE, _SURE_IN_ENGLISH = 0.3, 0.65, 0.48
+_TIE, _MARGIN = 0.04, 0.09
 _WORDS_BEFORE = 4
 _MOST = 60
+_NO_GOODS = ("filler", "order", "refund", "shipping", "payment", "address", "units", "size")
 
 
 @dataclass(eq=False)
@@ -21,6 +25,7 @@ class Mention:
     goods: list[Goods]  # all that it may mean; none if it was not understood
     is_tagged: bool
     is_sure: bool = True
+    is_spelt: bool = False  # it has a word of the product's name
     is_vague: bool = False  # "two of them", "the item": it names no kind of thing
 
 
@@ -29,7 +34,7 @@ def mentions_in(mail: Mail, goods: Sequence[Goods]) -> list[Mention]:
     nouns = list(_nouns(mail, goods))[:_MOST]
     found = []
     for number, (noun, meant, is_telling) in enumerate(nouns):
-        tag = next((tag for tag in tags if tag[0] < noun[1] and noun[0] < tag[1]), None)
+        tag = next((tag for tag in tags if tag[0] < noun[1] and noun[0] <= tag[1] + 1), None)
         before = nouns[number - 1][0][1] if number else 0
         after = nouns[number + 1][0][0] if number + 1 < len(nouns) else len(mail.text)
         is_alone = not tag or not (before > tag[0] or after < tag[1])
@@ -38,12 +43,29 @@ def mentions_in(mail: Mail, goods: Sequence[Goods]) -> list[Mention]:
             found.append(Mention(tag, noun, shared or meant, True, is_sure=bool(shared)))
         elif is_telling or (tag and is_alone):
             span = _phrase(mail, noun, tag, (before, after))
-            found.append(Mention(span, noun, meant, bool(tag)))
+            found.append(Mention(span, noun, meant, bool(tag), is_spelt=True))
     for tag in tags:
         for part in _listed(mail, tag):
             if not any(one.span[0] < part[1] and part[0] < one.span[1] for one in found):
                 found.append(_by_meaning(mail, part, goods))
+    if all(one.is_vague or not one.is_tagged for one in found):
+        found += _untagged(mail, goods, found)
     return sorted(found, key=lambda mention: mention.span)
+
+
+def _untagged(mail: Mail, goods: Sequence[Goods], known: Sequence[Mention]) -> Iterator[Mention]:
+    """Where the reader tagged no goods: any word after an article that surely means some."""
+    taken = [one.noun for one in known if not one.is_vague]
+    taken += [span_of(detail) for detail in (*mail.tagged("to"), *mail.tagged("address"))]
+    words = list(WORD.finditer(mail.folded))[: _MOST * 5]
+    for article, word in pairwise(words if len({one.product for one in goods}) > 1 else []):
+        is_led = mail.words.is_a("article", article[0]) or mail.words.is_number(article[0])
+        is_noun = word[0].isalpha() and not any(mail.words.is_a(cue, word[0]) for cue in _NO_GOODS)
+        if is_led and is_noun and not inside(word.start(), *taken):
+            mention = _by_meaning(mail, (article.start(), word.end()), goods)
+            if mention.is_sure and mention.goods and not mail.words.options(word[0]):
+                span = _phrase(mail, word.span(), None, mail.whole)
+                yield Mention(span, word.span(), mention.goods, False)
 
 
 def _nouns(mail: Mail, goods: Sequence[Goods]) -> Iterator[tuple[Span, list[Goods], bool]]:
@@ -120,7 +142,7 @@ def _by_meaning(mail: Mail, span: Span, goods: Sequence[Goods]) -> Mention:
         mail.text[match.start() : match.end()]
         for match in WORD.finditer(mail.folded, *span)
         if words.in_digits(match[0]).isalpha()
-        and not any(words.is_a(cue, match[0]) for cue in ("filler", "all", "cheaper", "dearer"))
+        and not any(words.is_a(cue, match[0]) for cue in ("filler", "all", "some"))
         and not words.options(match[0])
     ]
     fitting = [one for one in goods if one.fit(text, words)]
@@ -132,14 +154,17 @@ def _by_meaning(mail: Mail, span: Span, goods: Sequence[Goods]) -> Mention:
         return Mention(span, span, fitting, True, is_sure=False)
     named = mail.orders_named(mail.whole)
     products = list(dict.fromkeys(one.product for one in goods if one.order in named)) or products
-    nouns = [next(one.noun for one in goods if one.product == name) or name for name in products]
-    readings = [
-        mail.similarity(phrase, names)
-        for phrase in {" ".join(said), mail.text[span[0] : span[1]].strip()}
-        for names in (products, nouns)
-    ]
-    scores = sorted(zip(map(max, zip(*readings, strict=True)), products, strict=True), reverse=True)
-    best = scores[0][0]
-    near = [name for score, name in scores if score >= max(best - _MARGIN, _NEAR)]
-    meant = [one for one in goods if one.product in near]
-    return Mention(span, span, meant, True, is_sure=best >= (_SURE if scores[1:] else _NEAR))
+    phrase = mail.text[span[0] : span[1]].strip()
+    scores = dict.fromkeys(products, 0.0)
+    for product in products:
+        noun = next(one.noun for one in goods if one.product == product)
+        names = [f"the {name.lower()}" for name in (product, noun) if name]
+        scores[product] = max(
+            max(mail.similarity(one, names))
+            for one in (phrase, f"the {said[-1]}" if words.language == "en" else phrase)
+        )
+    best, second = [*sorted(scores.values(), reverse=True), 0][:2]
+    least = _SURE_IN_ENGLISH if words.language == "en" else _SURE
+    is_sure = best - second >= _MARGIN and best + max(best - second - _MARGIN, 0) >= least
+    meant = [one for one in goods if scores.get(one.product, 0) >= max(best - _TIE, _NEAR)]
+    return Mention(span, span, meant, True, is_sure=is_sure and best >= _NEAR)

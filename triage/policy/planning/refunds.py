@@ -1,7 +1,7 @@
 """Works out a refund: by sum, by item, of the shipping, or of what is left."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from triage.domain.money import Money
 from triage.domain.orders import OrderFacts
@@ -26,26 +26,37 @@ def asked_sums(mail: Mail, spans: Sequence[Span], order: OrderFacts) -> tuple[li
     """The sums that they ask for, and those that are only mentioned."""
     currency, words = order["currency"], mail.words
     for start, end in mail.corrections():  # "Sorry, I meant $30"
-        if asked := [s for s in sums_in(mail.text[start:end], currency, words) if s.role == "open"]:
-            return asked, []
-    asked = []
-    others: list[Sum] = []
+        said = sums_in(mail.text[start:end], currency, words)
+        if asked := [one for one in said if one.role in ("asked", "open")]:
+            return [replace(one, role="asked") for one in asked], []
+    asked, likely, others = [], [], []
     for sentence in mail.sentences[:_MOST_SENTENCES]:
         tags = [detail["text"] for detail in mail.tagged("sum", sentence)]
         tagged = [one for text in tags for one in sums_in(text, currency, words, bare=True)]
-        said = sums_in(mail.text[sentence[0] : sentence[1]], currency, words)
         is_request = any(inside(span[0], sentence) for span in spans)
-        for one in said or [one for one in tagged if is_request]:
+        said = sums_in(mail.text[sentence[0] : sentence[1]], currency, words)
+        for one in said or tagged * is_request:
             is_tagged = any((one.minor, one.share) == (tag.minor, tag.share) for tag in tagged)
             if one.text == digits_of(order["id"]) or (one.share and not (is_request or is_tagged)):
                 continue
-            is_asked = one.role == "open" and (is_tagged or is_request)
-            (
-                asked
-                if is_asked or (is_tagged and one.role == "price" and len(said) == 1 and is_request)
-                else others
-            ).append(one)
-    return list({(one.minor, one.share): one for one in asked}.values()), others
+            if one.role == "asked" and is_request:
+                asked.append(one)
+            elif one.role in ("asked", "open") and is_tagged and is_request:
+                likely.append(one)
+            else:
+                others.append(one)
+    if asked or not _is_full(mail, spans):
+        asked, likely = asked + likely, []
+    return list({(one.minor, one.share): one for one in asked}.values()), likely + others
+
+
+def _is_full(mail: Mail, spans: Sequence[Span]) -> bool:
+    places = [cue.start() for span in spans for cue in mail.cues("full", span)]
+    places += [detail["start"] for span in spans for detail in mail.tagged("whole", span)]
+    return any(
+        not mail.follows("unwanted", place, 2) and not mail.follows("kept", place)
+        for place in places
+    )
 
 
 def wants_shipping(mail: Mail, spans: Sequence[Span]) -> bool:
@@ -60,19 +71,25 @@ def work_out(
 ) -> Refund:
     """`spans` are the words that ask for it. `choice` holds this order's goods alone."""
     asked, others = asked_sums(mail, spans, order)
+    if any(one.role in ("deducted", "each") for one in others) or any(
+        mail.has("minus", span) for span in spans
+    ):
+        return Refund(None, doubts=["The sum has to be worked out from their message."])
     if asked:
-        refund = _by_sum(mail, order, choice, asked)
+        refund = _by_sum(mail, spans, order, choice, asked)
+        # Beside the sum that is asked for, another matters only if it may be asked for too.
+        others = [one for one in others if one.role in ("asked", "open")]
     else:
         refund = _by_goods(mail, spans, order, choice, is_whole)
-        explained = {refund.amount, order["total"], order["left"], order["total"] - order["left"]}
-        explained |= {order.get("shipping")}
-        for goods in goods_of([order]):
-            explained |= {goods.cost(1), goods.line["paid"]}
-        refund.doubts += [
-            f"They also name {one.text}: check what it stands for."
-            for one in others[:3]
-            if one.minor is None or one.minor not in explained
-        ]
+    explained = {refund.amount, order["total"], order["left"], order["total"] - order["left"]}
+    for goods in refund.quantities if not _is_full(mail, spans) else goods_of([order]):
+        explained |= {goods.cost(1), goods.line["paid"]}
+    refund.doubts += [
+        f"They also name {one.text}: check what it stands for."
+        for one in others[:3]
+        if (one.minor is None or one.minor not in explained)
+        and not (one.role == "refused" and _is_full(mail, spans))
+    ]
     if refund.amount and refund.amount > order["left"]:
         money = Money(refund.amount, order["currency"])
         refund.doubts.append(f"The customer asks for {money}, more than is left.")
@@ -93,7 +110,9 @@ def _cost(quantities: dict[Goods, int]) -> int | None:
     return sum(filter(None, costs)) if costs and None not in costs else None
 
 
-def _by_sum(mail: Mail, order: OrderFacts, choice: Choice, asked: list[Sum]) -> Refund:
+def _by_sum(
+    mail: Mail, spans: Sequence[Span], order: OrderFacts, choice: Choice, asked: list[Sum]
+) -> Refund:
     currency, cost = order["currency"], _cost(choice.quantities)
     if foreign := [one for one in asked if one.is_foreign]:
         doubt = f"They ask for {foreign[0].text}, but {order['id']} was paid in {currency}."
@@ -101,7 +120,16 @@ def _by_sum(mail: Mail, order: OrderFacts, choice: Choice, asked: list[Sum]) -> 
     base = cost if cost and len(order.get("lines", [])) > 1 else order["total"]
     amounts = [int(base * one.share) if one.share else one.minor or 0 for one in asked]
     amount, shipping = max(amounts), order.get("shipping") or 0
-    if len(amounts) > 1 and cost and sum(amounts) in (cost, cost + shipping):
+    is_listed = (
+        all(one.role == "asked" for one in asked[:1])
+        and any(
+            mail.has("and", span) and not mail.has("or", span) and not mail.has("unwanted", span)
+            for span in spans
+        )
+        and amount * 2 != sum(amounts)
+        and order["total"] not in amounts
+    )
+    if len(amounts) > 1 and (is_listed or (cost and sum(amounts) in (cost, cost + shipping))):
         amount = sum(amounts)
     elif not all(amounts) or (len(amounts) > 1 and amount * 2 != sum(amounts)):
         said = ", ".join(one.text for one in asked[:4])
@@ -112,8 +140,6 @@ def _by_sum(mail: Mail, order: OrderFacts, choice: Choice, asked: list[Sum]) -> 
     if cost is None or amount == shipping:
         return Refund(amount)
     if amount in (cost, cost + shipping):
-        return Refund(amount, choice.quantities)
-    if wants_shipping(mail, [mail.whole]) and amount - cost == 0:
         return Refund(amount, choice.quantities)
     if len(choice.quantities) == 1 and choice.count_doubts:
         (goods,) = choice.quantities
@@ -135,11 +161,15 @@ def _by_goods(
     mail: Mail, spans: Sequence[Span], order: OrderFacts, choice: Choice, is_whole: bool
 ) -> Refund:
     lines = goods_of([order])
-    if mail.tagged("sum") or any(_asks_part(mail, span) for span in spans):
+    is_full = _is_full(mail, spans)
+    is_unread = any(
+        not sums_in(one["text"], order["currency"], mail.words, bare=True)
+        for one in mail.tagged("sum")
+    )
+    if is_unread or any(_asks_part(mail, span) for span in spans):
         return Refund(
             None, doubts=["They ask for a part of the money, and it is not clear how much."]
         )
-    is_full = any(mail.has("full", span) or mail.tagged("whole", span) for span in spans)
     shipping: int | None = 0
     if wants_shipping(mail, spans) and not is_whole:
         shipping = order.get("shipping") or None

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 
-from triage.domain.understanding import Ask
+from triage.domain.understanding import Ask, Tag
 from triage.languages.sentences import Span
 from triage.policy.planning.mail import PLAIN, Mail, inside
 
-_SURE = 0.6
+_SURE, _ECHO = 0.6, 0.8
 _WORTH_A_DOUBT = 0.35
 _MOST = 30
 _ACTIONS: dict[tuple[str, str | None], str] = {
@@ -54,7 +54,7 @@ def requests_in(mail: Mail) -> tuple[list[Request], list[str]]:
     found = [request for request in found if not _is_refused(request, mail)]
     plain = [request for request in found if request.confidence >= PLAIN]
     if not plain:  # a faint ask that has the word for it still gets a step, with a doubt
-        worded = [one for one in found if mail.has(CUES[one.action], one.span)]
+        worded = [one for one in found if _is_worded(one, mail)]
         plain = [one for one in worded if one.confidence >= _WORTH_A_DOUBT]
     # A subject is a heading, or is left over from earlier mail.
     plain = [request for request in plain if request.span[0] >= mail.body_from] or plain
@@ -80,7 +80,8 @@ def requests_in(mail: Mail) -> tuple[list[Request], list[str]]:
         for request in _share_sentence(list(group), mail)
     ]
     for request in shared:
-        if max(one.confidence for one in shared if one.action == request.action) < _SURE:
+        alike = [one for one in shared if one.action == request.action]
+        if not any(one.confidence >= (PLAIN if _is_worded(one, mail) else _SURE) for one in alike):
             request.doubts.append(f"It is not certain what this asks: {mail.quote(request.span)}")
     return shared, doubts
 
@@ -100,6 +101,13 @@ def _action(ask: Ask, mail: Mail) -> str | None:
             return "change_address"
         return "change_items" if mail.tagged("to", span) else None
     return None
+
+
+def _is_worded(request: Request, mail: Mail) -> bool:
+    """Whether its sentence also has a word for the action, or the details that go with it."""
+    cue, span = CUES[request.action], request.sentence
+    tags: dict[str, Tag] = {"swap": "to", "address": "address", "refund": "sum"}
+    return mail.has(cue, span) or (cue in tags and bool(mail.tagged(tags[cue], span)))
 
 
 def _is_refused(request: Request, mail: Mail) -> bool:
@@ -128,6 +136,13 @@ def _share_sentence(requests: list[Request], mail: Mail) -> list[Request]:
     by_cue: dict[str, Request] = {}
     for request in sorted(requests, key=lambda request: request.confidence):
         by_cue[CUES[request.action]] = request  # of two readings of one verb, the likelier
+    # A second, weak reading with no word of its own is an echo of the first.
+    worded = [one for one in by_cue.values() if _is_worded(one, mail)]
+    by_cue = {
+        cue: one
+        for cue, one in by_cue.items()
+        if not worded or one in worded or one.confidence > _ECHO
+    }
     start, end = sentence = requests[0].sentence
     places = {
         cue: next((m.start() for m in mail.cues(cue, sentence)), None) for cue in by_cue

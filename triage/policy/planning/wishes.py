@@ -38,13 +38,14 @@ def wishes_in(
 ) -> tuple[list[Wish], list[str]]:
     goods = goods_of(mail.orders)
     found = mentions_in(mail, goods)
-    kept = [one for one in found if items.is_kept(mail, one)]
+    kept = [one for one in found if items.is_kept(mail, one, found)]
     wanted = [one for one in found if one not in kept]
     for span in mail.corrections():  # "Sorry, I meant the jug"
         new = [one for one in wanted if one.noun[0] >= span[0] and not one.is_vague]
         if new and (mail.has("instead", span) or mail.has("only", span)):
             found = wanted = [replace(one, is_tagged=True) for one in new]
-    shares, doubts = _share(mail, requests, wanted)
+    shares = _share(mail, requests, wanted)
+    doubts: list[str] = []
     wishes: dict[tuple[str, str], Wish] = {}
     # "Please send a label" or "to my card, please" only adds to a request that says more.
     for request in sorted(requests, key=lambda one: not _says_what(mail, one, shares[one])):
@@ -94,7 +95,7 @@ def _goes_with(mail: Mail, request: Request, wishes: list[Wish]) -> bool:
 
 def _share(
     mail: Mail, requests: Sequence[Request], mentions: list[Mention]
-) -> tuple[dict[Request, list[Mention]], list[str]]:
+) -> dict[Request, list[Mention]]:
     """Each request has the goods in its own words, or else the nearest that no other has."""
     shares = {
         request: _believed(mail, [m for m in mentions if inside(m.noun[0], request.span)], request)
@@ -107,8 +108,10 @@ def _share(
         if a["intent"] in ("order_status", "general_question", "refund_status")
     ]
     free = [m for m in mentions if not inside(m.noun[0], *asking)]
-    faults = mail.reported("damaged_or_missing")
-    told = [m for m in free if m.is_tagged or inside(m.noun[0], *faults)]
+    told = [m for m in free if m.is_tagged or _is_at_fault(mail, m, free)]
+    told += [
+        m for m in free if m not in told and any(_is_listed(mail, r, m.noun[0]) for r in requests)
+    ]
     told = [m for m in told if m.noun[0] >= mail.body_from] or told
     is_named = {r: any(not m.is_vague for m in shares[r]) for r in requests}
     takers = [r for r in requests if not is_named[r]]
@@ -132,7 +135,25 @@ def _share(
             shares[request] += [
                 m for m in before if m.is_tagged and inside(m.noun[0], last)
             ] or loose
-    return shares, []
+    return shares
+
+
+def _is_at_fault(mail: Mail, mention: Mention, mentions: Sequence[Mention]) -> bool:
+    """Whether untagged goods in a report of a fault are among what is faulty."""
+    sentence = mail.sentence_at(mention.noun[0])
+    if sentence not in mail.reported("damaged_or_missing"):
+        return False
+    named = [one for one in mentions if inside(one.noun[0], sentence) and not one.is_vague]
+    tagged = [one for one in named if one.is_tagged]
+    if not tagged:  # "the cups and the pot came, but no jug"
+        mention.is_sure &= len({mail.clause_at(one.noun[0]) for one in named}) == 1
+    return not tagged or any(_are_joined(mail, mention, one) for one in tagged)
+
+
+def _are_joined(mail: Mail, one: Mention, other: Mention) -> bool:
+    first, second = sorted((one.noun, other.noun))
+    gap = first[1], max(second[0], first[1])
+    return mail.has("and", gap) and len(WORD.findall(mail.folded, *gap)) <= 3
 
 
 def _is_listed(mail: Mail, request: Request, place: int) -> bool:
@@ -149,7 +170,7 @@ def _believed(mail: Mail, mentions: list[Mention], request: Request) -> list[Men
     if CUES[request.action] == "swap":
         first = mentions[:1]
         mentions = first + [m for m in mentions[1:] if not _is_wanted(mail, m)]
-    tagged = [one for one in mentions if one.is_tagged]
+    tagged = [one for one in mentions if one.is_tagged and not one.is_vague]
     return [one for one in mentions if one.is_tagged or not tagged or _in_list(mail, one, mentions)]
 
 
@@ -226,10 +247,13 @@ def _is_whole(mail: Mail, request: Request, is_own: bool) -> bool:
         is_order = mail.has("order", span) or bool(mail.orders_named(span))
         is_part = is_own and (mail.has("only", span) or not is_order)
         return mail.has("everything", span) or not is_part
+    for cue in mail.cues("everything", span):
+        if not any(mail.follows(other, cue.start()) for other in ("unwanted", "kept")):
+            # In "everything in the order with the lamp", the lamp only tells the order.
+            rest = cue.start(), mail.clause_at(cue.start())[1]
+            return not is_own or mail.has("order", rest) or mail.has("including", rest)
     if is_own:
         return False
-    if any(not mail.follows("unwanted", cue.start()) for cue in mail.cues("everything", span)):
-        return True
     is_order = mail.has("order", span) or bool(mail.orders_named(span))
     if request.action == "return":
         return is_order and not mail.tagged("item")

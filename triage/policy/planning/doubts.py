@@ -1,0 +1,42 @@
+"""Doubts about a plan as a whole: what the mail says that its steps may not do justice to."""
+
+from collections.abc import Iterator, Sequence
+
+from triage.domain.plans import Step
+from triage.policy.planning.mail import Mail
+from triage.policy.planning.requests import CUES, Request
+
+
+def conditions(mail: Mail, requests: Sequence[Request]) -> Iterator[str]:
+    """The reader may catch only one half of "either replace it or refund me"."""
+    for request in requests:
+        start, end = sentence = request.sentence
+        own = CUES[request.action]
+        said = {cue for cue in ("refund", "replace", "swap", "cancel") if mail.has(cue, sentence)}
+        is_choice = any(
+            mail.has(cue, (joint.end(), min(joint.end() + 30, end)))
+            and mail.has(other, (start, joint.start()))
+            for joint in mail.cues("or", sentence)
+            for cue in said
+            for other in said - {cue}
+        )
+        others = said | {CUES[one.action] for one in requests}
+        is_last_resort = own in ("cancel", "refund") and mail.has("either", sentence)
+        if is_choice or is_last_resort or (mail.has("either", sentence) and others - {own}):
+            yield f"They leave a choice or set a condition: {mail.quote(sentence)}"
+
+
+def unheard(mail: Mail, requests: Sequence[Request], steps: Sequence[Step]) -> Iterator[str]:
+    """Words for returning or cancelling that no step answers to."""
+    planned = {CUES[step["action"]] for step in steps}
+    asking = [request.sentence for request in requests]
+    # Money must not go out unnoticed for goods that they mean to send back.
+    places = {"return": [mail.whole] if planned == {"refund"} else asking, "cancel": asking}
+    for cue, spans in places.items() if planned else ():
+        if cue in planned or (cue == "return" and planned & {"swap", "replace"}):
+            continue
+        for word in (match for span in spans for match in mail.cues(cue, span)):
+            is_past = word[0].endswith("ed") or mail.words.is_a("refund", word[0])
+            if not is_past and not mail.follows("unwanted", word.start(), 3):
+                sentence = mail.quote(mail.sentence_at(word.start()))
+                yield f"They may also want to {cue} something: {sentence}"
