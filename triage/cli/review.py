@@ -234,7 +234,7 @@ class _Session:
         self.console.print(render.text(", ".join(sorted(self._service.intents())), "dim"))
         if typed := keyboard.ask("Intent"):
             intent = checked_intent(self._service, typed, self.news.append)
-            self._ticket = self._service.decider.correct(self._ticket, intent, self._by)
+            self._ticket = self._service.correct(self._ticket, intent, self._by)
             self._request = replace(self._request, version=self._ticket.version)
 
     def _view(self) -> None:

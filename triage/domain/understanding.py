@@ -43,3 +43,15 @@ class Understanding(TypedDict):
 def passage(subject: str, text: str) -> str:
     """The subject and body as the reader takes them."""
     return f"{subject}\n\n{text}" if subject and subject != text else text
+
+
+def corrected(found: Understanding, text: str, wrong: str, right: str) -> Understanding:
+    """With a reviewer's intent for the words that were misread, or else for all of `text`."""
+    whole = Ask(intent=wrong, kind=None, text=text, confidence=1, start=0, end=len(text))
+    misread = [ask for ask in found["asks"] if ask["intent"] in (wrong, right)]
+    asks = [ask for ask in found["asks"] if ask not in misread]
+    for ask in [ask for ask in misread if ask["intent"] == right] or misread or [whole]:
+        kind = ask["kind"] if ask["intent"] == right else None
+        asks.append({**ask, "intent": right, "kind": kind, "confidence": 1})
+    asks.sort(key=lambda ask: ask["start"])
+    return {**found, "intent": right, "asks": asks, "reasons": ["A reviewer corrected it."]}

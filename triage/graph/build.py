@@ -6,7 +6,7 @@ from langgraph.graph.state import CompiledStateGraph
 
 from triage.graph.answering import answering_graph
 from triage.graph.nodes import Nodes
-from triage.graph.state import FollowUp, Input, Output, State, Tools
+from triage.graph.state import FollowUp, Input, Output, Replanning, State, Tools
 
 Graph = CompiledStateGraph[State, None, Input, Output]
 
@@ -38,6 +38,14 @@ def follow_up_graph(tools: Tools) -> CompiledStateGraph[FollowUp, None, FollowUp
     graph = StateGraph(FollowUp)
     graph.add_sequence([nodes.read_follow_up, nodes.rank_follow_up])
     graph.add_edge(START, "read_follow_up")
+    return graph.compile(checkpointer=False)
+
+
+def replanning_graph(tools: Tools) -> CompiledStateGraph[Replanning, None, Input, Replanning]:
+    nodes = Nodes(tools)
+    graph = StateGraph(Replanning, input_schema=Input)
+    graph.add_sequence([nodes.classify, nodes.fetch, nodes.replan])
+    graph.add_edge(START, "classify")
     return graph.compile(checkpointer=False)
 
 

@@ -7,7 +7,7 @@ from langgraph.types import interrupt
 
 from triage.catalog.intents import intent_named
 from triage.domain.tickets import Ticket
-from triage.domain.understanding import Understanding
+from triage.domain.understanding import Understanding, corrected, passage
 from triage.errors import TriageError
 from triage.graph.planning import can_fill, fill, propose
 from triage.graph.state import FollowUp, State, Tools
@@ -45,7 +45,12 @@ class Nodes:
         request, *answers = case["texts"]
         text = "\n\n".join([request, *filter(self._says_more, answers)])
         read = {} if text == request else {"read": text}
-        return {"understanding": self._tools.reader().read(text, case["subject"]), **read}
+        understanding = self._tools.reader().read(text, case["subject"])
+        if "corrected" in case:
+            understanding = corrected(
+                understanding, passage(case["subject"], text), *case["corrected"]
+            )
+        return {"understanding": understanding, **read}
 
     def _says_more(self, answer: str) -> bool:
         """Whether an answer to "which order?" holds anything but the order."""
@@ -162,6 +167,10 @@ class Nodes:
         elif verdict["decision"] == "reject":
             parts = [{"kind": "declined", "order_id": verdict["order"]}]
         return {"parts": parts}
+
+    def replan(self, state: State) -> Update:
+        plan, notes = propose(self._tools, state, self._tools.policy)
+        return {"plan": plan, "notes": notes}
 
     def read_follow_up(self, state: FollowUp) -> Update:
         return {"understanding": self._tools.reader().read(state["text"])}

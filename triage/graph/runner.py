@@ -20,6 +20,7 @@ from triage.graph.cases import case_for, contacts, queue_holds, sending_holds
 from triage.graph.checkpoints import PAUSE, Checkpoints, Write, thread_config
 from triage.graph.history import describe_step
 from triage.graph.proposals import stand_behind
+from triage.graph.replanning import OUTDATED, Replanner, pass_on_withdrawal
 from triage.graph.state import FollowUp, State, Tools
 from triage.policy.answers import answer_digest, asks_customer
 from triage.policy.case import Case, Part, Verdict, language_of
@@ -30,8 +31,6 @@ from triage.store.store import Store
 
 OnStep = Callable[[str, str], None]
 
-_OUTDATED = "The customer wrote again after this was proposed: check that it still holds."
-
 
 @dataclass
 class _Work:
@@ -41,6 +40,7 @@ class _Work:
     events: list[tuple[str, str]] = field(default_factory=list)
     checkpoints: Sequence[Write] = ()
     outgoing: Outgoing | None = None
+    findings: State | None = None  # of a turn that now waits
 
 
 class Runner:
@@ -79,6 +79,10 @@ class Runner:
                 work = [self._step(ticket) for ticket in due if not stopping.asked()]
                 with self._store.write(guarded=True):
                     saved = {item.ticket.seq: item.ticket for item in work if self._commit(item)}
+                    for item in work:
+                        if item.findings and item.ticket.seq in saved:
+                            earlier = pass_on_withdrawal(self._store, item.ticket, item.findings)
+                            saved |= {one.seq: one for one in earlier if one.seq in saved}
             changed |= saved
             seqs = [t.seq for t in due if t.seq not in saved or t.due]
         return list(changed.values())
@@ -179,7 +183,7 @@ class Runner:
             ]
 
     def _pause(self, work: _Work, state: State, interrupt: str, message: Message) -> None:
-        ticket, assessment = work.ticket, state["assessment"]
+        ticket, assessment, work.findings = work.ticket, state["assessment"], state
         undelivered = ticket.draft if ticket.handover else None
         plan = ticket.plan if ticket.reopened else assessment["plan"]
         transitions.wait_for_review(ticket, assessment["reasons"], plan, interrupt)
@@ -199,22 +203,27 @@ class Runner:
             work.outgoing = replace(note, message_id=note_id, automatic=False, is_note=True)
 
     def _rerank(self, ticket: Ticket) -> _Work:
-        """A follow-up leaves the review as it is, but can make it more pressing."""
+        """A follow-up leaves the review open, but can change its plan and its priority."""
         ticket.ranked += 1
         message = self._store.messages.numbered(ticket, ticket.ranked)
-        outdated = [_OUTDATED] if ticket.plan else []
+        outdated = [OUTDATED] if ticket.plan else []
         ticket.reasons = list(dict.fromkeys(outdated + ticket.reasons + message.holds))
         earlier = contacts(self._store, ticket, ticket.ranked)
         try:
             state = self._follow_up.invoke(
                 FollowUp(text=message.text, plan=ticket.plan, contacts=earlier)
             )
+            self.replanner.after_follow_up(ticket)
         except Exception as error:
             return _Work(ticket, [("follow-up", _failure(error))])
         ticket.priority = max(ticket.priority, state["priority"], key=PRIORITIES.index)
         intent = state["understanding"]["intent"]
         detail = f"Message {message.number} reads as {intent}. The review stays open."
         return _Work(ticket, [("follow-up", detail)])
+
+    @cached_property
+    def replanner(self) -> Replanner:
+        return Replanner(self._store, self._tools, demo=self._demo)
 
     @cached_property
     def _follow_up(self) -> Any:

@@ -48,6 +48,13 @@ class State(Findings):
     parts: NotRequired[list[Part]]
 
 
+class Replanning(State):
+    """A waiting ticket's messages, read again. It is never checkpointed."""
+
+    plan: NotRequired[Plan | None]
+    notes: NotRequired[list[str]]
+
+
 @dataclass(frozen=True)
 class Tools:
     """The models are asked for when needed, so that resuming a ticket loads none of them."""

@@ -36,6 +36,7 @@ class PlanWords:
         data = tomllib.loads((FOLDER / language / "plans.toml").read_text(encoding="utf-8"))
         self.language = language
         self.countries: list[str] = data["countries"]
+        self.bought: str = data["bought"]
         self._cues: dict[str, list[str]] = data["cues"]
         self._compiled: dict[str, re.Pattern[str]] = {}
         self._options = {name: _pattern(words) for name, words in data["options"].items()}

@@ -59,6 +59,7 @@ def sums_in(text: str, currency: str, words: PlanWords, *, bare: bool = False) -
         said, role = match[0].strip(), _role(before, after, words)
         unit_said = match["before"] or match["after"]
         if match["half"]:
+            role = "asked" if role == "open" else role
             found.append(Sum(said, share=Decimal("0.5"), role=role))
         elif match["percent"]:
             share = (_number(match["number"], 2) or 0) / Decimal(100)
@@ -86,7 +87,7 @@ def _role(before: str, after: str, words: PlanWords) -> Role:
 
     if trails("voucher", 1) or leads("voucher", 1) or leads("unwanted", 1) or leads("offered", 2):
         return "refused"
-    if leads("minus", 2):
+    if leads("minus", 2) or leads("except", 0) or leads("but", 0) or leads("keeping", 1):
         return "deducted"
     if trails("each", 0):
         return "each"

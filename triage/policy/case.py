@@ -27,6 +27,7 @@ class Case(TypedDict):
     earlier_order: str | None
     answered: list[str]  # digests of what earlier replies said
     language: NotRequired[str]  # the thread's, else the shop's: for a message too short to tell
+    corrected: NotRequired[list[str]]  # the intent that was read, and the reviewer's
     quoted: NotRequired[str]  # the history below the request
     person_replied_at: NotRequired[str | None]  # when one last answered here in their own words
 

@@ -81,6 +81,12 @@ class Service:
     def preview(self, ticket: Ticket, request: Request) -> "Preview":
         return self.decider.preview(ticket, request)
 
+    def correct(self, shown: Ticket, intent: str, by: str) -> Ticket:
+        """Notes a waiting ticket's right intent, and makes its plan anew."""
+        ticket = replace(shown, corrected_intent=None if intent == shown.intent else intent)
+        self.app.runner.replanner.anew(ticket)
+        return self.decider.correct(ticket, intent, by)
+
     def reopen(self, ticket_id: str, by: str) -> Ticket:
         from triage.service.todo import reopen
 

@@ -89,13 +89,13 @@ class Decider:
         return None if ticket.demo else self.connectors.provider_for(step)
 
     def correct(self, shown: Ticket, intent: str, by: str) -> Ticket:
+        """`shown` has the plan for that intent."""
         with self.store.write():
-            ticket = self.store.tickets.at(shown.seq)
-            if ticket.version != shown.version:
-                raise Refused(f"{ticket.id} has changed since it was shown.")
-            self._correct(ticket, intent, by)
-            self.store.tickets.save(ticket)
-        return ticket
+            if self.store.tickets.at(shown.seq).version != shown.version:
+                raise Refused(f"{shown.id} has changed since it was shown.")
+            self._correct(shown, intent, by)
+            self.store.tickets.save(shown)
+        return shown
 
     def _correct(self, ticket: Ticket, intent: str, by: str) -> None:
         request = self.store.messages.numbered(ticket, ticket.first)
@@ -112,7 +112,7 @@ class Decider:
             news = "The customer wrote again" if ticket.messages > 1 else "The only message is"
             raise Refused(
                 f'{news}: "{latest}"\n'
-                f"The proposal does not follow new messages. Read `triage show {ticket.id}`, "
+                f"The plan may have changed with it. Read `triage show {ticket.id}`, "
                 f"then decide with --seen {ticket.messages}."
             )
         if request.version not in (None, ticket.version):

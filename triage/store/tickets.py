@@ -115,11 +115,15 @@ class Tickets:
 
     def waiting_before(self, sender: str, before: int) -> str | None:
         """The id of a waiting ticket among the sender's latest ahead of this one."""
-        sql = (
-            "SELECT id, status FROM tickets WHERE sender = ? AND seq < ? ORDER BY seq DESC LIMIT 50"
-        )
-        rows = self._db.rows(sql, (sender, before))
-        return next((row["id"] for row in rows if row["status"] == "waiting"), None)
+        return next((row["id"] for row in self._waiting_before(sender, before)), None)
+
+    def all_waiting_before(self, sender: str, before: int) -> list[int]:
+        return [row["seq"] for row in self._waiting_before(sender, before)]
+
+    def _waiting_before(self, sender: str, before: int) -> list[Row]:
+        sql = "SELECT seq, id, status FROM tickets WHERE sender = ? AND seq < ? ORDER BY seq DESC"
+        rows = self._db.rows(f"{sql} LIMIT 50", (sender, before))
+        return [row for row in rows if row["status"] == "waiting"]
 
     def select(self, selection: Selection, limit: int | None = None) -> list[int]:
         where, params = self._where(selection)

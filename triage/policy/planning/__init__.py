@@ -67,6 +67,16 @@ def mail_of(findings: Findings, similarity: Similarity | None = None) -> Mail:
     )
 
 
+def withdrawal_in(findings: Findings) -> tuple[str | None, list[str]]:
+    """The words that take back an earlier request, and the orders that the message names."""
+    if findings["case"]["handover"] or len(findings["case"]["texts"][0]) > _LONGEST:
+        return None, []
+    mail = mail_of(findings)
+    if not mail.withdrawals:
+        return None, []
+    return mail.quote(mail.withdrawals[-1]), [one["id"] for one in mail.orders_named(mail.whole)]
+
+
 def propose(
     findings: Findings,
     policy: Policy,

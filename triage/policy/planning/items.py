@@ -232,11 +232,13 @@ def _quantity(
     faults = mail.reported("damaged_or_missing", "faulty", None)
     if most > 1 and any(mail.has("some", one.span) for one, count in said if not count):
         choice.count_doubts.append(f"They don't say how many of the {most} × {name}.")
+    if is_alone and (missing := _shortfall(mail, faults, most)):
+        return missing
     for spans in ([request.span], faults, [mail.whole]):
         here = [(one, count) for one, count in said if inside(one.noun[0], *spans)]
         counts = {count for _, count in here if count}
-        if is_alone and not counts and spans != [mail.whole] and most > 1:
-            counts = _loose_counts(mail, spans, goods)
+        if is_alone and counts <= {most} and spans != [mail.whole] and most > 1:
+            counts = _loose_counts(mail, spans, goods) or counts
         if counts:
             is_piece = most == 1 and any(
                 count and mail.has("of", one.span) and _is_plural(mail, one, goods)
@@ -259,6 +261,18 @@ def _quantity(
     if not is_sure:
         choice.count_doubts.append(f"They don't say how many of the {most} × {name}.")
     return 1 if is_one else most
+
+
+def _shortfall(mail: Mail, spans: Sequence[Span], ordered: int) -> int | None:
+    """1 in "I ordered three and only got two"."""
+    for span in spans:
+        for cue in mail.cues("short", span):
+            after = mail.words.in_digits(mail.text[cue.end() : span[1]])
+            count = re.match(r"\s*(\d\d?)\b", after)
+            is_faulty = mail.has("faulty", (cue.end(), mail.clause_at(cue.end())[1]))
+            if count and int(count[1]) < ordered and not is_faulty:
+                return ordered - int(count[1])
+    return None
 
 
 def _loose_counts(mail: Mail, spans: Sequence[Span], goods: Goods) -> set[int]:

@@ -11,7 +11,7 @@ from triage.policy.planning.goods import Goods, is_same
 from triage.policy.planning.mail import WORD, Mail, inside, span_of
 
 # Cosines, chosen on 168 model-written words for 24 products, in the seven languages.
-_NEAR, _SURE, _SURE_IN_ENGLISH = 0.3, 0.65, 0.48
+_NEAR, _SURE, _SURE_UNTAGGED = 0.45, 0.56, 0.74
 _TIE, _MARGIN = 0.04, 0.09
 _WORDS_BEFORE = 4
 _MOST = 60
@@ -62,7 +62,7 @@ def _untagged(mail: Mail, goods: Sequence[Goods], known: Sequence[Mention]) -> I
         is_led = mail.words.is_a("article", article[0]) or mail.words.is_number(article[0])
         is_noun = word[0].isalpha() and not any(mail.words.is_a(cue, word[0]) for cue in _NO_GOODS)
         if is_led and is_noun and not inside(word.start(), *taken):
-            mention = _by_meaning(mail, (article.start(), word.end()), goods)
+            mention = _by_meaning(mail, (article.start(), word.end()), goods, _SURE_UNTAGGED)
             if mention.is_sure and mention.goods and not mail.words.options(word[0]):
                 span = _phrase(mail, word.span(), None, mail.whole)
                 yield Mention(span, word.span(), mention.goods, False)
@@ -135,7 +135,7 @@ def _listed(mail: Mail, tag: Span) -> Iterator[Span]:
         yield start, tag[1]
 
 
-def _by_meaning(mail: Mail, span: Span, goods: Sequence[Goods]) -> Mention:
+def _by_meaning(mail: Mail, span: Span, goods: Sequence[Goods], least: float = _SURE) -> Mention:
     """For words that are in no product's name: "the green one", "la tetera"."""
     words, text = mail.words, mail.folded[span[0] : span[1]]
     said = [
@@ -154,17 +154,21 @@ def _by_meaning(mail: Mail, span: Span, goods: Sequence[Goods]) -> Mention:
         return Mention(span, span, fitting, True, is_sure=False)
     named = mail.orders_named(mail.whole)
     products = list(dict.fromkeys(one.product for one in goods if one.order in named)) or products
-    phrase = mail.text[span[0] : span[1]].strip()
+    # In a sentence, the encoder tells goods apart far better than by their bare names.
+    phrases = {" ".join(mail.text[span[0] : span[1]].split()), " ".join(said)}
     scores = dict.fromkeys(products, 0.0)
     for product in products:
         noun = next(one.noun for one in goods if one.product == product)
-        names = [f"the {name.lower()}" for name in (product, noun) if name]
+        names = [f"I bought the {name.lower()}" for name in (product, noun) if name]
         scores[product] = max(
-            max(mail.similarity(one, names))
-            for one in (phrase, f"the {said[-1]}" if words.language == "en" else phrase)
+            max(mail.similarity(words.bought.format(one), names)) for one in phrases
         )
     best, second = [*sorted(scores.values(), reverse=True), 0][:2]
-    least = _SURE_IN_ENGLISH if words.language == "en" else _SURE
-    is_sure = best - second >= _MARGIN and best + max(best - second - _MARGIN, 0) >= least
     meant = [one for one in goods if scores.get(one.product, 0) >= max(best - _TIE, _NEAR)]
-    return Mention(span, span, meant, True, is_sure=is_sure and best >= _NEAR)
+    # Their colour or size can settle it.
+    if colours := words.options(text):
+        alike = [one for one in goods if scores.get(one.product, 0) >= best - _MARGIN]
+        alike = [one for one in alike if colours & one.options(words)]
+        if len({one.product for one in alike}) == 1:
+            meant, second = alike, 0
+    return Mention(span, span, meant, True, is_sure=best >= least and best - second >= _MARGIN)

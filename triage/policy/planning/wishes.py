@@ -118,11 +118,10 @@ def _share(
     for mention in told:
         place = mention.noun[0]
         owners = [r for r in requests if any(set(m.goods) & set(mention.goods) for m in shares[r])]
-        if owners or not takers:
-            heirs = (
-                owners
-                or [r for r in requests if mention.is_vague or _is_listed(mail, r, place)][-1:]
-            )
+        if lists := [r for r in requests if _is_listed(mail, r, place)]:
+            heirs = lists[-1:]
+        elif owners or not takers:
+            heirs = owners or [r for r in requests if mention.is_vague][-1:]
         else:
             heirs = [r for r in takers if r.span[0] > place][:1] or takers[-1:]
         for request in heirs:
@@ -158,8 +157,8 @@ def _are_joined(mail: Mail, one: Mention, other: Mention) -> bool:
 
 def _is_listed(mail: Mail, request: Request, place: int) -> bool:
     """In the lines under "I'd like to return these:"."""
-    between = mail.text[request.sentence[1] - 1 : place]
-    return between.startswith(":") and "\n\n" not in between[4:]
+    between = mail.text[request.sentence[1] - 1 : max(place, request.sentence[1])]
+    return place >= request.sentence[1] and between.startswith(":") and "\n\n" not in between[4:]
 
 
 def _believed(mail: Mail, mentions: list[Mention], request: Request) -> list[Mention]:

@@ -1,0 +1,100 @@
+"""Makes a waiting ticket's plan anew, after a follow-up, a withdrawal or a corrected intent.
+
+The paused thread is left as it is: a decision carries out the ticket's plan, not the thread's.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+from triage.catalog.actions import describe_all
+from triage.domain.plans import Plan, Step, steps_of
+from triage.domain.tickets import Ticket
+from triage.graph.build import replanning_graph
+from triage.graph.cases import case_for
+from triage.graph.proposals import stand_behind
+from triage.graph.state import Tools
+from triage.policy.case import Findings
+from triage.policy.planning import withdrawal_in
+from triage.store.store import Store
+
+OUTDATED = "The customer wrote again after this was proposed: check that it still holds."
+
+
+class Replanner:
+    def __init__(self, store: Store, tools: Tools, *, demo: bool) -> None:
+        self._store, self._tools, self._demo = store, tools, demo
+        self._graph = replanning_graph(tools)
+
+    def after_follow_up(self, ticket: Ticket) -> None:
+        if not _is_the_agents(ticket):
+            # A return's refund, say, must not be lost to a new request.
+            state = self._read(replace(ticket, first=ticket.ranked, corrected_intent=None))
+            if steps := _acts(state["plan"]):
+                ticket.reasons.insert(0, f"Their new message asks to {describe_all(steps)}.")
+            return
+        before = _acts(ticket.plan)
+        if self.anew(ticket) and before:
+            said = f"The customer wrote again, so the plan is new. It was: {describe_all(before)}."
+            ticket.reasons = [said, *(one for one in ticket.reasons if one != OUTDATED)]
+            if ticket.plan:
+                ticket.plan["doubts"].insert(0, said)
+
+    def anew(self, ticket: Ticket) -> bool:
+        """Whether the steps have changed."""
+        if not _is_the_agents(ticket) or ticket.demo != self._demo:
+            return False
+        state = self._read(ticket)
+        if state.get("fetch_error") or _acts(state["plan"]) == _acts(ticket.plan):
+            return False
+        ticket.plan, ticket.draft, ticket.order = (
+            state["plan"],
+            None,
+            None if state["plan"] else ticket.order,
+        )
+        ticket.reasons = list(dict.fromkeys(ticket.reasons + state["notes"]))
+        orders = state["account"].get("orders", []) if "account" in state else []
+        stand_behind(self._store, self._tools, ticket, orders)
+        return True
+
+    def _read(self, ticket: Ticket) -> dict[str, Any]:
+        whole = replace(ticket, last=max(ticket.last, ticket.ranked), handover=False)
+        case, _ = case_for(self._store, whole, demo=self._demo)
+        case["language"] = ticket.language or "en"
+        if ticket.corrected_intent:
+            case["corrected"] = [ticket.intent or "unknown", ticket.corrected_intent]
+        return dict(self._graph.invoke({"case": case}))
+
+
+def _is_the_agents(ticket: Ticket) -> bool:
+    """Else its plan stems from a decision, or its messages are not to be read."""
+    return not (ticket.reopened or ticket.refusals or ticket.handover)
+
+
+def _acts(plan: Plan | None) -> list[Step]:
+    return [step for step in steps_of(plan) if step["action"] != "reply"]
+
+
+def pass_on_withdrawal(store: Store, ticket: Ticket, findings: Findings) -> list[Ticket]:
+    """Within a write: takes the plan off the earlier ticket that a fresh mail takes back.
+
+    Where it is not clear which that is, each keeps its plan, with a doubt.
+    """
+    words, orders = withdrawal_in(findings)
+    if not words or ticket.sender is None:
+        return []
+    waiting = store.tickets.each(store.tickets.all_waiting_before(ticket.sender, ticket.seq))
+    planned = [one for one in waiting if _acts(one.plan)]
+    meant = [
+        one
+        for one in planned
+        if not orders or any(step["order"] in (None, *orders) for step in _acts(one.plan))
+    ]
+    said = f"The sender takes back a request in {ticket.id}: {words}"
+    for one in meant:
+        if len(meant) == len(_acts(one.plan)) == 1 and _is_the_agents(one):
+            one.reasons[:0] = [said, f"The plan was: {describe_all(_acts(one.plan))}."]
+            one.plan = None
+        elif one.plan:
+            one.plan["doubts"].insert(0, said)
+        store.history.add(one, "follow-up", said)
+    return [one for one in meant if store.tickets.save(one)]
