@@ -58,7 +58,7 @@ def _text(path: Path) -> str:
     text = decode(path.read_bytes())
     if text.count("\0") + text.count("\ufffd") > len(text) / 10:
         raise ValueError("It is not text.")
-    return _CONTROLS.sub("", "\n".join(text.splitlines()))
+    return _CONTROLS.sub("", "\n".join(text.splitlines())).replace("\xa0", " ")
 
 
 def _passages(article: str, page: Page) -> list[Passage]:

@@ -114,3 +114,7 @@ def test_folders_are_walked_and_bad_files_reported(tmp_path):
 def test_a_missing_folder_is_bad_input(tmp_path):
     with pytest.raises(BadInput, match="not a folder"):
         read_articles(tmp_path / "nowhere")
+
+
+def test_a_heading_pasted_with_no_break_spaces_is_a_heading(read):
+    assert read("a.md", "#\xa0Delivery\n\nBy\xa0post.") == read("a.md", "# Delivery\n\nBy post.")
