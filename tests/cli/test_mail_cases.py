@@ -63,9 +63,10 @@ def test_references_join_a_ticket_and_a_subject_does_not(work):
     assert (first["messages"], first["status"], other["messages"]) == (2, "waiting", 1)
 
 
-def test_reply_to_is_never_answered(home, work):
+def test_a_form_that_is_not_named_waits_and_names_the_setting(home, work):
     [ticket] = work("09")
-    assert (ticket["from"], ticket["status"]) == ("form@shop.example.com", "waiting")
+    assert (ticket["from"], ticket["status"]) == ("hana@example.com", "waiting")
+    assert ticket["verified"] is False and "mail.contact_forms" in str(ticket["reasons"])
     assert home.outbox() == []
 
 

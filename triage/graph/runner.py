@@ -186,6 +186,7 @@ class Runner:
         ticket, assessment, work.findings = work.ticket, state["assessment"], state
         undelivered = ticket.draft if ticket.handover else None
         plan = ticket.plan if ticket.reopened else assessment["plan"]
+        plan = plan_of(new_step("reply")) if undelivered else plan
         transitions.wait_for_review(ticket, assessment["reasons"], plan, interrupt)
         orders = state["account"].get("orders", []) if "account" in state else []
         stand_behind(self._store, self._tools, ticket, orders)
@@ -195,7 +196,7 @@ class Runner:
             ticket.tokens += suggestion["tokens"]
         ticket.draft = self._replies.framed(ticket, body, automatic=False) if body else None
         if undelivered:
-            ticket.draft, ticket.plan = undelivered, plan_of(new_step("reply"))
+            ticket.draft = undelivered
             ticket.reasons.append("Approving sends the same reply again, and does nothing else.")
         if ticket.channel:  # the helpdesk's agents are told why it waits
             note = self._address(ticket, ticket.turn, message, _review_note(ticket))
