@@ -1,6 +1,7 @@
 """pending, list and show. None of them loads the model or LangGraph."""
 
 import sys
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -38,6 +39,7 @@ def pending(
     overdue: Annotated[
         bool, typer.Option("--overdue", help="Only reviews that are past due.")
     ] = False,
+    all_: Annotated[bool, typer.Option("--all", help="Snoozed tickets too.")] = False,
     json: Json = False,
 ) -> None:
     """List the tickets that wait for a person: most urgent first, then oldest.
@@ -45,7 +47,8 @@ def pending(
     Example: triage pending --priority urgent
     """
     service = open_service(context)
-    _print(service, queue_of(service, intent, priority, overdue=overdue), limit, json=json)
+    queue = queue_of(service, intent, priority, overdue=overdue)
+    _print(service, replace(queue, with_snoozed=all_), limit, json=json)
 
 
 def list_(

@@ -176,6 +176,7 @@ def _follow_up(
     elif ticket.demo and not demo:
         ticket.name, ticket.answered = None, []
     ticket.messages += 1
+    ticket.snoozed_until = None
     _keep(store, ticket, incoming, fingerprint)
     if incoming.answered and ticket.status in ("resolved", "needs_info"):
         resolve_elsewhere(ticket)

@@ -196,7 +196,9 @@ def test_a_return_leaves_its_refund_waiting_for_the_goods(home):
     assert "return for order A-1001 has been approved" in ticket["reply"]
     assert ticket["snoozed_until"] and home.rows("pending") == []
     home("resume", "t1", "--do", "return", "--line", "POT")
-    assert home.one("resume", "t1", "--approve")["status"] == "resolved"
+    assert home.one("pending", "--all")["id"] == "t1"
+    assert home.ask("Thank you!", KIM, "t1")["plan"] == home.one("pending")["plan"] == [refund]
+    assert home.one("resume", "t1", "--approve", "--seen", "2")["status"] == "resolved"
     assert ledger(home) == [("return", None, "recorded"), ("refund", "50.00", "recorded")]
     assert len(home.outbox()) == 2
 
