@@ -98,7 +98,12 @@ class Runner:
 
     def _step(self, ticket: Ticket) -> _Work:
         if ticket.to_finish:
-            return self._finish(ticket, ticket.to_finish.pop(0))
+            try:
+                return self._finish(ticket, ticket.to_finish.pop(0))
+            except (KeyError, StopIteration):  # the thread is not paused
+                if self._store.tickets.at(ticket.seq).version == ticket.version:
+                    raise
+                return _Work(ticket)  # another process finished it, so this is never saved
         if ticket.status == "waiting":
             return self._rerank(ticket)
         case, message = case_for(self._store, ticket, demo=self._demo)

@@ -53,6 +53,20 @@ def test_steps_run_in_order_and_each_waits_for_the_one_before(home, cancellation
     assert "has been cancelled" in ticket["reply"] and "has been sent" in ticket["reply"]
 
 
+def test_the_loser_of_a_race_to_finish_a_plan_writes_nothing(home, cancellation, monkeypatch):
+    with home.service() as service:
+        seq = service.decide("t1", Request("approve", "sam")).ticket.seq
+        latest = service.app.store.decisions.latest
+
+        def after_the_winner(*args):
+            home("resume", "t1", "--approve")
+            return latest(*args)
+
+        monkeypatch.setattr(service.app.store.decisions, "latest", after_the_winner)
+        assert service.app.runner.advance([seq]) == []
+    assert len(home.outbox()) == 1
+
+
 def test_a_refusal_stops_the_plan_and_releases_the_rest(home, cancellation, endpoint):
     endpoint.script(Reply(422, {"reason": "packed"}))
     ticket = home.one("resume", "t1", "--approve", code=1)
