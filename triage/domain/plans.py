@@ -45,6 +45,11 @@ def new_step(
     }
 
 
+def anonymous(step: Step) -> Step:
+    """Without the goods, and details such as an address, which tell of the customer."""
+    return {**step, "lines": [], "args": {}}
+
+
 def plan_of(step: Step | None) -> Plan | None:
     return {"steps": [step], "doubts": []} if step else None
 

@@ -14,7 +14,7 @@ from collections.abc import Sequence
 
 from triage import clock
 from triage.domain.orders import without
-from triage.domain.plans import Plan, Step, steps_of
+from triage.domain.plans import Plan, Step, anonymous, steps_of
 from triage.domain.tickets import Decision, Later, Ticket
 
 
@@ -170,7 +170,7 @@ def erase(ticket: Ticket) -> None:
     ticket.candidates, ticket.answered, ticket.unanswered = [], [], []
     ticket.other_orders, ticket.later = [], []
     if ticket.plan:
-        ticket.plan = {"steps": [{**s, "args": {}} for s in ticket.plan["steps"]], "doubts": []}
+        ticket.plan = {"steps": list(map(anonymous, ticket.plan["steps"])), "doubts": []}
     ticket.name = ticket.order = ticket.draft = ticket.reply = ticket.interrupt = None
 
 

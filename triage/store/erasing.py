@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
+from triage.domain.plans import anonymous
 from triage.domain.tickets import Ticket
 from triage.store.answers import Answers
 from triage.store.database import Database, to_json
@@ -107,8 +108,8 @@ class Eraser:
         )
         for row in db.rows("SELECT turn, refusals, details FROM decisions WHERE ticket = ?", seq):
             kept = json.loads(row["details"]) | {"reply": None, "draft": None}
-            if any(step["args"] for step in kept["steps"]):  # such as a new address
-                kept["steps"] = [step | {"args": {}} for step in kept["steps"]]
+            if (steps := list(map(anonymous, kept["steps"]))) != kept["steps"]:
+                kept["steps"] = steps
                 sql = "UPDATE history SET detail = '' WHERE ticket = ? AND event = 'approved'"
                 db.execute(sql, seq)
             db.execute(
@@ -120,7 +121,8 @@ class Eraser:
         db.execute("DELETE FROM corrections WHERE ticket = ?", seq)
         db.execute("UPDATE tickets SET sender = NULL WHERE seq = ?", seq)
         db.execute(
-            "UPDATE actions SET customer = NULL, detail = '', args = '{}' WHERE ticket = ?",
+            "UPDATE actions SET customer = NULL, detail = '', args = '{}', lines = '[]' "
+            "WHERE ticket = ?",
             (ticket.id,),
         )
 
