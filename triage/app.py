@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from triage.connectors import demo
 from triage.connectors.base import Context
+from triage.connectors.guards import Remembered
 from triage.connectors.registry import Connectors, section_types
 from triage.domain.money import Money
 from triage.domain.ports import Accounts, Encoder, Writer
@@ -70,6 +71,7 @@ class App:
         self.connectors = Connectors(Context(home, self.settings, notify))
         self._shared_data: object = None
         self._prefetcher: Prefetcher | None = None
+        self._remembered: Accounts | None = None
         # LangChain sends every ticket out if the environment happens to ask for tracing.
         for name in _TRACING:
             os.environ.pop(name, None)
@@ -107,6 +109,19 @@ class App:
         if self.connectors.sections("accounts"):
             return self.connectors
         return demo.DemoShop(self.store.shop) if self.demo else self.store.shop
+
+    @contextmanager
+    def looking_up_once(self) -> Iterator[None]:
+        """For a batch. The ledger is still read for each ticket, and a decision asks afresh."""
+        self._remembered = Remembered(self.accounts) if self.accounts is self.connectors else None
+        try:
+            yield
+        finally:
+            self._remembered = None
+
+    @property
+    def _for_tickets(self) -> Accounts:
+        return self._remembered or self.accounts
 
     @cached_property
     def orders(self) -> OrderLookup:
@@ -205,7 +220,7 @@ class App:
 
     def look_up(self, name: str, sender: str, language: str) -> dict[str, str | None]:
         """The fields that a lookup tells, from the sender's own record. None: it lacks one."""
-        customer = self.accounts.customer(sender)
+        customer = self._for_tickets.customer(sender)
         known: dict[str, str | None] = {}
         if customer:
             known = {**customer.extra, "name": customer.name, "email": customer.email}
@@ -224,8 +239,9 @@ class App:
             reader=lambda: self._prefetcher or self.reader,
             delivery=self.settings.delivery,
             library=lambda: self.library,
-            orders=lambda sender: self.orders.orders_of(sender),
-            customer=lambda sender: self.accounts.customer(sender),
+            orders=lambda sender: self.orders.facts(self._for_tickets.orders(sender)),
+            customer=lambda sender: self._for_tickets.customer(sender),
+            blind_spot=self.connectors.blind_spot,
             body=lambda ticket, parts: self.replies.body(ticket, parts),
             writer=self.writer,
             procedures=self.settings.procedures,

@@ -99,6 +99,9 @@ class Order:
     shipments: tuple[Shipment, ...] = ()
     source_id: str | None = None  # the source's internal id, where that is not the customer's
     refunded_at: str | None = None  # of the latest refund
+    # Only a live shop gives these.
+    confirmation: str | None = None  # a second number that the customer knows it by
+    is_unpaid: bool = False  # no money has been taken, whatever its status
 
 
 @dataclass(frozen=True)

@@ -71,6 +71,10 @@ class Accounts(Connector):
     def customer(self, email: str) -> Customer | None:
         return None
 
+    def blind_spot(self) -> str | None:
+        """Which orders it can't see. If any, an order that is not found goes to a person."""
+        return None
+
 
 class NotAttempted(ServiceDown):
     """The action has surely not happened, so it may be run again."""

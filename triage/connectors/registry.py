@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 from triage.connectors.base import Accounts, Connector, Context, Inbox, Provider, Role, Sender
+from triage.connectors.guards import Guarded
 from triage.domain.plans import Step
 from triage.errors import BadInput, ServiceDown
 from triage.models import Customer, Order
@@ -45,6 +46,7 @@ class Connectors:
         self._context = context
         self._sections = context.settings.connectors
         self._connected: dict[str, Connector] = {}
+        self._guarded: dict[str, Accounts] = {}
 
     def sections(self, role: Role) -> list[str]:
         return [name for name, section in self._sections.items() if role in section.roles()]
@@ -58,7 +60,15 @@ class Connectors:
         return {self._sections[name].stored_name(name): name for name in self.sections(role)}
 
     def _accounts(self) -> list[Accounts]:
-        return [cast(Accounts, self.get(name)) for name in self.sections("accounts")]
+        return [self._guard(name) for name in self.sections("accounts")]
+
+    def _guard(self, section: str) -> Accounts:
+        if section not in self._guarded:
+            self._guarded[section] = Guarded(cast(Accounts, self.get(section)))
+        return self._guarded[section]
+
+    def blind_spot(self) -> str | None:
+        return next(filter(None, (source.blind_spot() for source in self._accounts())), None)
 
     def orders(self, email: str) -> Sequence[Order]:
         found: dict[str, Order] = {}

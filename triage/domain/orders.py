@@ -61,6 +61,8 @@ class OrderFacts(TypedDict):
     refunded_at: NotRequired[str | None]  # the shop's latest refund
     refund_approved_at: NotRequired[str | None]  # the latest one here
     resent_here: NotRequired[bool]  # a replacement or an exchange was approved
+    confirmation: NotRequired[str | None]
+    is_unpaid: NotRequired[bool]
 
 
 class Entry(NamedTuple):
@@ -115,6 +117,8 @@ def facts(order: Order, entries: Sequence[Entry]) -> OrderFacts:
         "shipping": order.shipping,
         "address": order.address,
         "refunded_at": order.refunded_at,
+        "confirmation": order.confirmation,
+        "is_unpaid": order.is_unpaid,
         "shipments": [cast(ShipmentFacts, {**vars(shipment)}) for shipment in order.shipments],
     }
 

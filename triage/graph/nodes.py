@@ -89,11 +89,13 @@ class Nodes:
             intent: choose(intent, clues_for(intent, case, understanding), orders)
             for intent in about_orders
         }
+        is_lost = picks and (not orders or any(pick["missing"] for pick in picks.values()))
         return {
             "name": next(filter(None, names), None),
             "balance": customer.balance if customer else None,
             "currency": customer.currency if customer else None,
             "has_orders": bool(orders),
+            "blind_spot": self._tools.blind_spot() if is_lost else None,
             "orders": for_planning(orders, case) if understanding["reasons"] else [],
             "picks": picks,
             "lookups": {

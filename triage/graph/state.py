@@ -65,6 +65,7 @@ class Tools:
     library: Callable[[], Library | None]
     orders: Callable[[str], Sequence[OrderFacts]]
     customer: Callable[[str], Customer | None]
+    blind_spot: Callable[[], str | None]  # which orders the shop's data leaves out, if any
     body: Callable[[Ticket, Sequence[Part]], str]  # words the parts of a reply
     # Given a lookup's name, the sender and their language, the fields that its reply tells.
     look_up: Callable[[str, str, str], dict[str, str | None]]

@@ -29,6 +29,8 @@ def answer_routine(findings: Findings) -> Answer:
     error = findings.get("fetch_error")
     if error:
         answer.gaps.append(f"The account data could not be fetched: {error}")
+    if "account" in findings and (blind_spot := findings["account"].get("blind_spot")):
+        answer.gaps.append(f"The order was not found, and may still exist. {blind_spot}")
     intents = dict.fromkeys(ask["intent"] for ask in routine_asks(findings["understanding"]))
     for intent in intents:
         if intent == "thanks":

@@ -59,6 +59,7 @@ class Account(TypedDict):
     currency: str | None
     picks: dict[str, Pick]  # by intent
     has_orders: bool
+    blind_spot: NotRequired[str | None]  # why an order that was not found may still exist
     orders: NotRequired[list[OrderFacts]]  # the latest, where a plan may be built
     lookups: NotRequired[dict[str, dict[str, str | None]]]  # each one's fields; None if missing
     expected: NotRequired[dict[str, Estimate | None]]  # by order, of those picked

@@ -73,7 +73,7 @@ def _transit_days(order: OrderFacts, delivery: Delivery) -> tuple[int, int] | No
     """The least and the most. For an unknown destination, the span of all the shop's times."""
     days: tuple[int, int] | None = delivery.transit_days
     if delivery.countries:
-        country = _country((order.get("address") or "").rpartition(",")[2].strip())
+        country = country_named((order.get("address") or "").rpartition(",")[2].strip())
         if country is None and days:
             spans = [days, *delivery.countries.values()]
             return min(span[0] for span in spans), max(span[1] for span in spans)
@@ -81,7 +81,7 @@ def _transit_days(order: OrderFacts, delivery: Delivery) -> tuple[int, int] | No
     return days
 
 
-def _country(written: str) -> str | None:
+def country_named(written: str) -> str | None:
     from babel import Locale
 
     written = {"uk": "gb", "usa": "us"}.get(written.casefold(), written.casefold())

@@ -53,11 +53,13 @@ class OrderNumbers:
         self._by_number: dict[str, list[str]] = {}
         for order in orders:
             parcels = [shipment["tracking"] for shipment in order.get("shipments", [])]
-            for key in {_key(name or "") for name in (order["id"], order["tracking"], *parcels)}:
+            names = (order["id"], order.get("confirmation"), order["tracking"], *parcels)
+            for key in {_key(name or "") for name in names}:
                 self._by_id.setdefault(key, []).append(order["id"])
             self._by_number.setdefault(digits_of(order["id"]).lstrip("0"), []).append(order["id"])
         self._shapes = {re.sub(r"\d", "0", _key(order["id"])) for order in orders}
         self._lengths = {len(digits_of(order["id"])) for order in orders}
+        self._code_lengths = {len(order.get("confirmation") or "") for order in orders}
 
     def find(self, text: str, *, bare: bool) -> tuple[list[str], list[str]]:
         """The sender's orders that the text names, and the ids in it that are none of theirs.
@@ -78,9 +80,15 @@ class OrderNumbers:
                 matches = self._by_number.get(digits.lstrip("0"))
             if matches:
                 found |= dict.fromkeys(matches)
-            elif len(digits) >= 3 and (cued or self._looks_like_one(key, bare=bare)):
+            elif self._is_confirmation(token) or (
+                len(digits) >= 3 and (cued or self._looks_like_one(key, bare=bare))
+            ):
                 missing[token[:40]] = None
         return list(found), list(missing)[:_MOST_MISSING]
+
+    def _is_confirmation(self, token: str) -> bool:
+        is_code = token.isalnum() and token.isupper() and not token.isalpha()
+        return is_code and len(token) in self._code_lengths
 
     def _looks_like_one(self, key: str, *, bare: bool) -> bool:
         if key.isdigit():

@@ -38,7 +38,8 @@ def named_order(typed: str | None, orders: Sequence[OrderFacts]) -> OrderFacts |
     if typed is None:
         return None
     exact = order_named(typed, orders)
-    matches = [exact] if exact else [one for one in orders if is_name_of(typed, one["id"])]
+    coded = [one for one in orders if one.get("confirmation") == typed.strip().upper()]
+    matches = [exact] if exact else coded or [one for one in orders if is_name_of(typed, one["id"])]
     if len(matches) != 1:
         raise BadInput(_no_such_order(typed, orders))
     return matches[0]

@@ -95,7 +95,7 @@ def sweep(app: App, wait: float = 24 * 3600, limit: int | None = None) -> Iterat
 def groups_due(app: App, store: Store, limit: int | None = None) -> Iterator[list[int]]:
     """The caller works each group before it asks for the next."""
     is_many = len(store.tickets.due(_WORTH_THREADS)) == _WORTH_THREADS
-    with app.prefetching() if is_many else nullcontext() as prefetcher:
+    with app.looking_up_once(), app.prefetching() if is_many else nullcontext() as prefetcher:
         done = 0
         while (limit is None or done < limit) and (seqs := store.tickets.due(2 * GROUP)):
             if prefetcher:
@@ -120,7 +120,9 @@ def serve(app: App) -> None:
 
     def job(seqs: Sequence[int]) -> None:
         app.follow_shared_data()
-        for problem in Round(app, seqs, acts=False).finish():
+        with app.looking_up_once():
+            problems = Round(app, seqs, acts=False).finish()
+        for problem in problems:
             app.notify(problem)
 
     # Loaded before any job is taken, so that a failure is not blamed on a ticket.

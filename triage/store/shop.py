@@ -9,7 +9,8 @@ from triage.domain.orders import order_key
 from triage.models import Customer, Line, Order, Shipment
 from triage.store.database import Database, Row, to_json
 
-_ORDER_COLUMNS = [field.name for field in fields(Order)]
+_LIVE_ONLY = ("confirmation", "is_unpaid")
+_ORDER_COLUMNS = [field.name for field in fields(Order) if field.name not in _LIVE_ONLY]
 # A file that leaves a value out says nothing about it, so the earlier value stands,
 # unless it was another person's or in another currency.
 _IS_SAME = "excluded.email = orders.email AND excluded.currency = orders.currency"
@@ -41,7 +42,8 @@ class Shop:
         return None if row is None else str(row["currency"])
 
     def put_order(self, order: Order) -> None:
-        row = {"key": order_key(order.id)} | order_as_row(order)
+        given = order_as_row(order)
+        row = {"key": order_key(order.id)} | {name: given[name] for name in _ORDER_COLUMNS}
         if order.source_id:
             self._renumber(order, order_key(order.source_id))
         self._db.insert("orders", row, f"ON CONFLICT (key) DO UPDATE SET {_UPDATE_ORDER}")

@@ -8,6 +8,7 @@ import pytest
 from tests.servers.endpoint import Endpoint
 from triage.connectors.accounts import AccountSource
 from triage.connectors.accounts.live import open_accounts
+from triage.connectors.guards import Guarded
 from triage.intake.shop import customer_from, orders_from
 
 
@@ -47,6 +48,6 @@ def accounts():
                 partial(orders_from, currency="USD"),
                 partial(customer_from, currency="USD"),
             )
-            return stack.enter_context(closing(source))
+            return stack.enter_context(closing(Guarded(source)))
 
         yield open_source

@@ -9,7 +9,6 @@ from typing import TypeVar
 from triage.connectors.accounts import AccountSource
 from triage.connectors.accounts.source import MOST_ROWS, SERVICE, Lookup, RowSource
 from triage.connectors.base import Accounts
-from triage.connectors.breaker import Breaker
 from triage.connectors.credentials import Credentials
 from triage.domain.addresses import bare_address
 from triage.domain.money import Money
@@ -36,9 +35,6 @@ class LiveAccounts(Accounts):
         self._credentials = credentials
         self._to_orders = to_orders
         self._to_customer = to_customer
-        # Each lookup has its own too, or one that works would hide the other's timeouts.
-        whole = Breaker()
-        self._breakers = {"orders": (whole, Breaker()), "customer": (whole, Breaker())}
 
     def orders(self, email: str) -> Sequence[Order]:
         return self._records("orders", email, self._to_orders)
@@ -59,7 +55,7 @@ class LiveAccounts(Accounts):
     def _records(
         self, lookup: Lookup, email: str, convert: Callable[[Sequence[Row]], list[Record]]
     ) -> list[Record]:
-        found = self._ask(lookup, email)
+        found = self._source.rows(lookup, email)
         if len(found) > MOST_ROWS:
             raise ServiceError(f"{SERVICE}: over {MOST_ROWS} rows came back for one address.")
         try:
@@ -69,20 +65,6 @@ class LiveAccounts(Accounts):
             why = self._credentials.clean(error)
             raise ServiceError(f"{SERVICE}: a row of the {lookup} is invalid: {why}.") from None
         return list(dict.fromkeys(record for record in records if record.email == email))
-
-    def _ask(self, lookup: Lookup, email: str) -> Sequence[object]:
-        breakers = self._breakers[lookup]
-        for breaker in breakers:
-            breaker.admit()
-        try:
-            found = self._source.rows(lookup, email)
-        except ServiceError as error:
-            for breaker in breakers:
-                breaker.failed(email, error)
-            raise
-        for breaker in breakers:
-            breaker.worked()
-        return found
 
     def _own_rows(self, lookup: Lookup, email: str, rows: list[Row]) -> list[Row]:
         """A row whose email is empty is nobody's. One without that column needs other proof."""

@@ -132,7 +132,7 @@ def _cancel(mail: Mail, wish: Wish, with_refund: bool) -> Plan:
         made["doubts"].append(f"They cancel only a part of {order['id']}: take it off by hand.")
         return made
     steps = [new_step("cancel_order", order["id"])]
-    if with_refund and order["left"] and order["status"] not in UNPAID:
+    if with_refund and order["left"] and not (order["status"] in UNPAID or order.get("is_unpaid")):
         steps.append(new_step("refund", order["id"], Money(order["left"], order["currency"])))
     return {"steps": steps, "doubts": _gone(order) + ([] if wish.is_whole else choice.doubts)}
 
@@ -158,6 +158,8 @@ def _refund(mail: Mail, wish: Wish) -> Plan:
     doubts = refund.doubts + ([overlap_note(order)] if order["unclear"] else [])
     if order["status"] in CANCELLED | UNPAID:
         doubts.append(f"{order['id']} is {order['status']}: check that it was paid.")
+    elif order.get("is_unpaid"):
+        doubts.append(f"The shop shows no payment on {order['id']}.")
     if spent := [goods for goods in refund.quantities if not goods.available]:
         return _nothing(f"{names(spent)} has already been refunded.")
     if not refund.amount:
