@@ -9,7 +9,9 @@ _BOUNDARY = re.compile(
     r"\s*\n\s*|(?<=[.!?…])[ \t]+|(?<=[!?])(?=[^\W\d_]{2})|(?<=[a-z]{2}\.)(?=[A-Z][a-z ])"
 )
 _ABBREVIATION = re.compile(
-    r"\b(?:mrs?|ms|dr|st|sra?|e\.g|i\.e|approx|ref|vs|n[or]|bzw|ca|[a-hj-z])\.$", re.IGNORECASE
+    r"\b(?:mrs?|ms|dr|st|sra?|e\.g|i\.e|approx|ref|vs|n[or]|bzw|ca|[a-hj-z]"
+    r"|(?:am|de[mnr]|vom|zum) \d\d?)\.$",  # a German date: "am 4. Januar"
+    re.IGNORECASE,
 )
 _LONG_SPACE = re.compile(r"\s{20,}")
 

@@ -1,12 +1,12 @@
 """Turns a network's scores into a message's asks and details."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 from triage.domain.understanding import Ask, Detail
 from triage.languages.sentences import Span
+from triage.text import REPLY_MARK
 from triage.understand.networks import Scores
 from triage.understand.outputs import LABELS, PERSON, RISKY, ROUTINE, TAGS
 from triage.understand.signs import sure_signs
@@ -18,7 +18,6 @@ _REQUESTS = [label for label in ROUTINE if label != "thanks"]
 _LEAST_ASK, _LEAST_QUESTION = 0.35, 0.2
 _ALSO = 0.75  # a second ask in one sentence, and not just doubt about the first
 _NO_ASK = 0.15  # the weight of "it asks nothing", against the routine labels
-_REPLY = re.compile(r"\W*\w{2,4}\s*:")  # "Re:" in any language
 _EDGES = " \n\t.,;:!?()\"'“”«»¿¡"
 
 
@@ -83,7 +82,7 @@ def routine_asks(sentences: Sequence[Scored]) -> list[Ask]:
     gives_thanks = thankful.scores["thanks"] >= _LEAST_ASK
     asks = _requests(body)
     # Under "Re: Where is my order?", a thank-you does not ask again.
-    if not asks and subject and not (gives_thanks and _REPLY.match(subject[0].text)):
+    if not asks and subject and not (gives_thanks and REPLY_MARK.match(subject[0].text)):
         asks = [ask for ask in _requests(subject) if ask["confidence"] >= SURE or not gives_thanks]
     if not asks and gives_thanks and not any("?" in one.text for one in body):
         return [thankful.ask("thanks", _confidence(thankful.scores, "thanks"))]

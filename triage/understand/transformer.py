@@ -62,6 +62,8 @@ load_tokens = cache(Tokens)  # the multilingual one takes a second and 300 MB
 
 
 class Transformer:
+    _checkpoint: Any  # safetensors' own stubs are untyped
+
     def __init__(self, hub: Hub, model: Pretrained, adapter: Path | None = None) -> None:
         """Raises ServiceError if the model can't be had."""
         folder = hub.fetch(model)
@@ -78,7 +80,7 @@ class Transformer:
             runnable = kept(f"onnx/{self.name}-{_EXPORT_VERSION}.onnx", build, hub.notify)
             self._session = open_session(runnable)
             self.tokens = load_tokens(folder / TOKENIZER)
-            self._checkpoint: Any = safe_open(folder / WEIGHTS, "numpy")
+            self._checkpoint = safe_open(folder / WEIGHTS, "numpy")
         except ServiceError:
             raise
         except Exception as error:  # these libraries' errors have no narrower base
