@@ -122,6 +122,8 @@ def _print_answers(search: dict[str, Any] | None, llm: dict[str, Any] | None) ->
             if found := search[method]:
                 grid.add_row(method, f"{found['top1']:.1%}", f"{found['top3']:.1%}")
         console().print(grid)
+        if search["rerank_ms"] is not None:
+            say(f"Reranking adds about {search['rerank_ms']} ms to a question.")
         say(f"After the check: {search['answered']:.1%} answered, {search['wrong']:.1%} wrong.")
     if llm and llm["answers"]:
         say(

@@ -34,8 +34,12 @@ class Reader(Protocol):
 
 
 class Reranker(Protocol):
-    def relevance(self, question: str, passage: str) -> float:
-        """A logit."""
+    def relevance(self, question: str, passage: Sequence[str]) -> float:
+        """Of a passage's headings and sentences, on the scale of the search's scores."""
+
+
+class MultilingualEncoder(Encoder, Reranker, Protocol):
+    """One model serves as both."""
 
 
 class Library(Protocol):

@@ -2,7 +2,7 @@
 
 An answer stands out from the rest of the help centre. In English, what also gives a near miss
 away is a word that matters in the question and has no counterpart in the passage: "wrapping",
-asked of an article on gift cards. The multilingual encoder knows single words too poorly for that.
+asked of an article on gift cards. In other languages, it is how well the words align as a whole.
 """
 
 import math
@@ -31,6 +31,7 @@ class Evidence(NamedTuple):
     length: float  # a long passage scores lower for the same answer
     keyword: float
     context_keyword: float
+    aligned: float  # across languages, how well its words find counterparts
     missing: float = 0  # the weight of the most telling word that it doesn't speak to
     unknown: float = 0  # the same, of the words that no article has
     verbatim: float = 0  # 1 if it has every word, in some form
@@ -38,8 +39,8 @@ class Evidence(NamedTuple):
 
 
 # Logistic regressions, as `python -m tests.unit.knowledge.tune` prints them.
-IN_ENGLISH = Evidence(-1.4, 5.8, 0.7, 3.5, 6.0, 1.6, 0.7, 0.7, -4.5, -2.2, 0.7, -7.8)
-ACROSS_LANGUAGES = Evidence(-1.1, 1.7, 3.6, 6.3, 2.1, 0.4, -0.4, 0.6, 0.0, 0.0, 0.0, -5.1)
+IN_ENGLISH = Evidence(-4.4, 8.2, 0.9, 3.3, 8.6, 1.7, 1.1, 0.4, 0.0, -5.1, -2.2, 0.6, -8.1)
+ACROSS_LANGUAGES = Evidence(-3.8, 2.4, 5.0, 7.4, -0.3, 0.4, -1.3, 1.5, 11.7, 0.0, 0.0, 0.0, -6.9)
 MIN_SCORE = 0.7
 MIN_LEAD = 0.04  # with less, it is a toss-up between articles that look alike
 
@@ -97,6 +98,7 @@ class MeaningCheck:
                 math.log(min(len(shelf.passages[number].text.split()) + 1, _LONG)),
                 math.log1p(scores.keyword[number]),
                 float(scores.context_keyword[number]),
+                0 if shelf.is_english(question) else float(scores.relevance[number]),
                 *(self._coverage(question, words, number) if shelf.is_english(question) else ()),
             )
         return found

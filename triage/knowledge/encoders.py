@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from triage.domain.ports import Encoder, Reranker
+from triage.domain.ports import Encoder, MultilingualEncoder, Reranker
 from triage.languages.sentences import Span, sentence_spans
 from triage.models import Passage
 from triage.text import digest
@@ -25,7 +25,7 @@ class Models:
     """Those behind a call are loaded when first needed. None: it can't be had, or is not wanted."""
 
     english: Encoder | None = None
-    multilingual: Callable[[], Encoder | None] = lambda: None
+    multilingual: Callable[[], MultilingualEncoder | None] = lambda: None
     reranker: Callable[[], Reranker | None] = lambda: None
     kept: Callable[[str, Callable[[], bytes]], bytes] = lambda _, make: make()  # the cache
 

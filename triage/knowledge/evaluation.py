@@ -1,6 +1,8 @@
 """Measures the searches, and the answers, on questions whose articles are known."""
 
 from collections.abc import Sequence
+from statistics import median
+from time import perf_counter
 from typing import Any, get_args
 
 from triage.domain.questions import Question
@@ -10,6 +12,7 @@ from triage.models import Passage
 # The questions of a message, and the articles that answer them.
 Case = tuple[Sequence[Question], Sequence[str]]
 _DEPTH = 50  # passages enough to hold three different articles
+_TIMED = 15
 
 
 def compare_searches(library: Library, cases: Sequence[Case]) -> dict[str, Any]:
@@ -21,9 +24,11 @@ def compare_searches(library: Library, cases: Sequence[Case]) -> dict[str, Any]:
     known = [case for case in cases if case[1]]
     replies = [(_sources(library, questions), set(articles)) for questions, articles in cases]
     right = sum(bool(articles) and articles <= sources for sources, articles in replies)
+    found = {method: _found(library, method, known) for method in get_args(Method)}
     return {
         "questions": len(cases),
-        **{method: _found(library, method, known) for method in get_args(Method)},
+        **found,
+        "rerank_ms": _rerank_ms(library, known) if found["reranked"] and known else None,
         "answered": right / max(len(known), 1),
         "wrong": (sum(bool(sources) for sources, _ in replies) - right) / max(len(cases), 1),
     }
@@ -41,6 +46,17 @@ def _sources(library: Library, questions: Sequence[Question]) -> set[str]:
     """The articles of the reply; none if the ticket would wait."""
     passages = [answer(library, question) for question in questions]
     return {passage.article for passage in passages if passage} if all(passages) else set()
+
+
+def _rerank_ms(library: Library, cases: Sequence[Case]) -> int:
+    """What it usually adds to a search, once the models are loaded."""
+    added = []
+    for questions, _ in cases[:_TIMED]:
+        library.rank(questions[0], "combined", 1)  # its vectors are then in the cache
+        start = perf_counter()
+        library.rank(questions[0], "reranked", 1)
+        added.append(perf_counter() - start)
+    return round(1000 * median(added))
 
 
 def _found(library: Library, method: Method, cases: Sequence[Case]) -> dict[str, float] | None:

@@ -10,6 +10,7 @@ from urllib.parse import urljoin
 
 import numpy as np
 
+from triage.domain.ports import Reranker
 from triage.domain.questions import Question
 from triage.domain.understanding import Ask
 from triage.knowledge.check import KeywordCheck, MeaningCheck
@@ -89,8 +90,8 @@ class Library:
         scores = shelf.score(question)
         if method in ("vector", "reranked") and shelf.encoder is None:
             return None
-        if method == "reranked" and shelf.is_english(question):
-            if (reranker := self._models.reranker()) is None:
+        if method == "reranked":
+            if (reranker := self._reranker(shelf, question)) is None:
                 return None
             scores = shelf.rerank(question, scores, reranker)
         values = {"keyword": scores.keyword, "vector": scores.vector}.get(method, scores.combined)
@@ -108,11 +109,15 @@ class Library:
         shelf = self.shelf(question)
         assert shelf is not None
         scores = shelf.score(question)
-        if self._reranks and shelf.encoder and shelf.is_english(question):
-            lead = shelf.lead(scores, scores.best(1)[0])
-            if lead is not None and lead < _UNSURE and (reranker := self._models.reranker()):
-                return shelf.rerank(question, scores, reranker)
-        return scores
+        lead = shelf.lead(scores, scores.best(1)[0])
+        is_close = self._reranks and lead is not None and lead < _UNSURE
+        is_wanted = shelf.encoder and (is_close or not shelf.is_english(question))
+        reranker = self._reranker(shelf, question) if is_wanted else None
+        return shelf.rerank(question, scores, reranker) if reranker else scores
+
+    def _reranker(self, shelf: Shelf, question: Question) -> Reranker | None:
+        models = self._models
+        return models.reranker() if shelf.is_english(question) else models.multilingual()
 
     def _make_shelf(self, language: str, all_english: bool) -> Shelf:
         index, models = self._index, self._models

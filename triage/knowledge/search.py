@@ -9,7 +9,7 @@ import numpy as np
 
 from triage.domain.ports import Encoder, Reranker
 from triage.domain.questions import Question
-from triage.knowledge.encoders import WHOLE, Stored, Vectors, similarity, views
+from triage.knowledge.encoders import LABEL, WHOLE, Stored, Vectors, similarity, views
 from triage.knowledge.spelling import Speller
 from triage.knowledge.words import term, terms
 from triage.languages import ENGLISH
@@ -19,7 +19,6 @@ _K1, _B = 1.2, 0.5  # BM25's saturation and length normalisation
 _FAIR_MATCH = 2  # a best BM25 score below this is a weak match, and adds less
 _SHARED_WORD = 5  # letters; a shorter word that two languages share is mostly an accident
 _RERANKED = 4
-_RERANKER_SHARE = 0.02  # of its logit
 
 
 @dataclass(frozen=True)
@@ -32,6 +31,7 @@ class Scores:
     nearest: Vectors  # and to its nearest sentence or heading
     vector: Vectors
     combined: Vectors
+    relevance: Vectors  # by the reranker, for the few that it read
 
     def best(self, limit: int) -> list[int]:
         return [int(number) for number in np.argsort(-self.combined, kind="stable")[:limit]]
@@ -73,7 +73,7 @@ class Shelf:
         context = _share(self._keyword(question.context, question.language))
         if self.encoder is None:
             none = np.zeros_like(keyword)
-            return Scores(keyword, context, none, none, none, _share(keyword))
+            return Scores(keyword, context, none, none, none, _share(keyword), none)
         meanings = self.encoder.encode([question.text, question.in_context])
         alone, in_context = similarity(self.encoder, meanings, self._views)
         starts = self._starts[:-1]
@@ -81,18 +81,18 @@ class Shelf:
         vector = 0.35 * alone[starts] + 0.25 * whole + 0.4 * np.maximum.reduceat(alone, starts)
         nearest = np.maximum.reduceat(in_context, starts)
         combined = vector + 0.2 * _share(keyword)
-        return Scores(keyword, context, whole, nearest, vector, combined)
+        return Scores(keyword, context, whole, nearest, vector, combined, np.zeros_like(vector))
 
     def rerank(self, question: Question, scores: Scores, reranker: Reranker) -> Scores:
         """Reorders the best few. The winner gets the best score, so the check's scale holds."""
         best, combined = scores.best(_RERANKED), scores.combined.copy()
-        texts = [views(self.passages[number])[WHOLE] for number in best]
-        logits = np.array([reranker.relevance(self.spelt(question), text) for text in texts])
-        blended = combined[best] + _RERANKER_SHARE * logits
+        text, relevance = self.spelt(question), np.zeros_like(combined)
+        relevance[best] = [reranker.relevance(text, views(self.passages[n])[LABEL:]) for n in best]
+        blended = combined[best] + relevance[best]
         blended += combined.max() - blended.max()
         # Those that were not read keep their place below.
         combined[best] = np.maximum(blended, combined[best].min())
-        return replace(scores, combined=combined)
+        return replace(scores, combined=combined, relevance=relevance)
 
     def lead(self, scores: Scores, number: int) -> float | None:
         """How far the passage is ahead of every other article; None if there is no other."""

@@ -142,7 +142,7 @@ def evaluate(app: App, given: Rows) -> tuple["Evaluation | None", dict[str, Any]
     from triage.knowledge.questions import question_from
     from triage.understand.article_models import fetch_reranker
 
-    if not app.demo and library.has_vectors:
+    if library.has_vectors:
         fetch_reranker(app.hub)
     shop = app.settings.shop.language
     cases = [

@@ -17,11 +17,11 @@ from triage.knowledge.index import cached_index, open_index
 from triage.knowledge.library import Library
 from triage.knowledge.questions import questions_in
 from triage.settings import Articles, Classifier
-from triage.understand.article_models import RERANKER, CrossEncoder
+from triage.understand.article_models import RERANKER, CrossEncoder, Multilingual
 from triage.understand.cache import kept
 from triage.understand.hub import MULTILINGUAL, Hub
 from triage.understand.sentence_encoder import load_encoder
-from triage.understand.transformer import MeanEncoder, Transformer
+from triage.understand.transformer import Transformer
 
 DATA = Path(__file__).parent / "data"
 TUNED_ON = ("demo", "coffee", "invoicing", "cycles", "cookware", "skincare", "scheduler")
@@ -43,7 +43,7 @@ def encoder():
 
 @cache
 def multilingual():
-    return MeanEncoder(Transformer(Hub(print), MULTILINGUAL))
+    return Multilingual(Transformer(Hub(print), MULTILINGUAL))
 
 
 @cache

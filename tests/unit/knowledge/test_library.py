@@ -85,6 +85,7 @@ def test_the_comparison_counts_hits_answers_and_wrong_answers():
         "vector": None,
         "combined": {"top1": 0.5, "top3": 0.5},
         "reranked": None,
+        "rerank_ms": None,
         "answered": 0.5,
         "wrong": 0.25,
     }
@@ -194,4 +195,12 @@ def test_an_article_in_the_customers_language_comes_before_the_shops():
 
 def test_the_cross_encoder_prefers_the_passage_that_answers():
     question, reranker = "How much is shipping to Australia?", centres.reranker()
-    assert reranker.relevance(question, DELIVERY.text) > 0 > reranker.relevance(question, "Visa.")
+    assert reranker.relevance(question, [DELIVERY.text]) > 0
+    assert reranker.relevance(question, ["We take Visa."]) < 0
+
+
+def test_words_find_their_counterparts_in_another_language():
+    question, relevance = "Enthält die Glasur Blei?", centres.multilingual().relevance
+    near_miss = relevance(question, ["The glaze is blue.", "..."])
+    assert relevance(question, ["The glaze has no lead in it."]) > near_miss > 0
+    assert relevance("?", ["..."]) == 0

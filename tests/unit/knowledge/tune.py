@@ -5,6 +5,7 @@ python -m tests.unit.knowledge.tune [--fit | --searches]
 
 import sys
 from collections import Counter, defaultdict
+from itertools import product
 
 from sklearn.linear_model import LogisticRegression
 
@@ -35,7 +36,7 @@ def examples(centre, foreign):
 def fit():
     for name, foreign in (("IN_ENGLISH", False), ("ACROSS_LANGUAGES", True)):
         rows = [row for centre in centres.TUNED_ON for row in examples(centre, foreign)]
-        model = LogisticRegression(C=10, max_iter=1000).fit(*zip(*rows, strict=True))
+        model = LogisticRegression(C=30, max_iter=1000).fit(*zip(*rows, strict=True))
         weights = tuple(round(float(weight), 1) for weight in (*model.coef_[0], *model.intercept_))
         print(f"{name} = Evidence{weights}")
 
@@ -67,11 +68,13 @@ def measure():
 
 
 def searches():
-    for centre in (*centres.TUNED_ON, *centres.KEPT_ASIDE):
-        cases = [c[:2] for c in centres.cases(centre) if c.articles and c.kind != "foreign"]
+    for foreign, centre in product((False, True), (*centres.TUNED_ON, *centres.KEPT_ASIDE)):
+        cases = [
+            c[:2] for c in centres.cases(centre) if c.articles and (c.kind == "foreign") == foreign
+        ]
         result = compare_searches(centres.library(centre), cases)
         first = {m: round(s["top1"] * len(cases)) for m, s in result.items() if isinstance(s, dict)}
-        print(f"{centre:10} found first, of {len(cases)}: {first}")
+        print(f"{centre:10} {'foreign' if foreign else 'English'}: first, of {len(cases)}: {first}")
 
 
 if __name__ == "__main__":
