@@ -1,8 +1,9 @@
 """Runs a MiniLM checkpoint on ONNX Runtime, without PyTorch."""
 
+import json
 import os
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -61,6 +62,17 @@ class Tokens:
 load_tokens = cache(Tokens)  # the multilingual one takes a second and 300 MB
 
 
+@cache
+def _rows(file: Path, name: str) -> Callable[[int], Floats]:
+    """Reads only the rows that are used. A memory map would bring in hundreds of MB around them."""
+    with file.open("rb") as content:
+        table = json.loads(content.read(int.from_bytes(content.read(8), "little")))[name]
+        start, width = content.tell() + table["data_offsets"][0], table["shape"][1]
+    return lru_cache(20_000)(
+        lambda row: np.fromfile(file, "<f4", width, offset=start + 4 * width * row)[None]
+    )
+
+
 class Transformer:
     _checkpoint: Any  # safetensors' own stubs are untyped
 
@@ -87,9 +99,7 @@ class Transformer:
             hub.verify(model, folder)
             raise ServiceError(f"its files can't be read ({one_line(str(error), 80)})") from error
         self._prefix = "bert." if self._checkpoint.keys()[0].startswith("bert.") else ""
-        # Only the rows that are used are ever read from disk.
-        table = self._checkpoint.get_slice(f"{self._prefix}embeddings.word_embeddings.weight")
-        self._row = lru_cache(20_000)(lambda token: table[token : token + 1])
+        self._row = _rows(folder / WEIGHTS, f"{self._prefix}embeddings.word_embeddings.weight")
         self._positions = self.tensor("embeddings.position_embeddings.weight")
         self._segments = self.tensor("embeddings.token_type_embeddings.weight")
 
