@@ -76,3 +76,13 @@ def test_only_a_reply_to_a_question_is_remembered_and_never_beyond_the_demo_shop
     home("resume", "kayak", "--reply", "We sell none.", "--remember")
     home.orders({"order_id": "A-1001"})
     assert home.rows("answers") == []
+
+
+def test_an_answer_in_another_language_is_quoted_or_held_as_a_complete_draft(home):
+    text = "# Zahlung\n\nSie können bei uns mit PayPal oder mit einer Kreditkarte bezahlen."
+    home("import", "articles", home.write("help/zahlung.md", text).parent)
+    quoted = home.ask("Can I pay with PayPal?", "kim@example.com")["reply"]
+    assert "only in German" in quoted and "mit PayPal" in quoted
+    home.configure('[articles]\nother_language = "hold"')
+    held = home.ask("Can I pay with PayPal?", "lee@example.com")
+    assert (held["status"], held["proposal"]["action"]) == ("waiting", "reply")

@@ -108,7 +108,7 @@ class Eraser:
         )
         for row in db.rows("SELECT turn, refusals, details FROM decisions WHERE ticket = ?", seq):
             kept = json.loads(row["details"]) | {"reply": None, "draft": None}
-            if (steps := list(map(anonymous, kept["steps"]))) != kept["steps"]:
+            if (steps := list(map(anonymous, kept.get("steps", [])))) != kept.get("steps", []):
                 kept["steps"] = steps
                 sql = "UPDATE history SET detail = '' WHERE ticket = ? AND event = 'approved'"
                 db.execute(sql, seq)

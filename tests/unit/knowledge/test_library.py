@@ -200,7 +200,7 @@ def test_the_cross_encoder_prefers_the_passage_that_answers():
 
 
 def test_words_find_their_counterparts_in_another_language():
-    question, relevance = "Enthält die Glasur Blei?", centres.multilingual().relevance
-    near_miss = relevance(question, ["The glaze is blue.", "..."])
-    assert relevance(question, ["The glaze has no lead in it."]) > near_miss > 0
+    question, relevance = "Dürfen Hunde in den Laden?", centres.multilingual().relevance
+    near_miss = relevance(question, ["Bikes may come into the shop.", "..."])
+    assert relevance(question, ["Dogs may come into the shop."]) > near_miss > 0
     assert relevance("?", ["..."]) == 0
