@@ -107,7 +107,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(data[start : start + step])
             endpoint.closing.wait(reply.drip)
 
-    do_GET = do_POST = do_PUT = do_HEAD = _serve
+    do_GET = do_POST = do_PUT = do_DELETE = do_HEAD = _serve
 
 
 def _on_the_wire(reply: Reply) -> bytes:

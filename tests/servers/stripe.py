@@ -3,6 +3,7 @@
 import copy
 import random
 import threading
+import time
 from collections import deque
 from dataclasses import replace
 from urllib.parse import parse_qsl, urlsplit
@@ -63,6 +64,7 @@ class FakeStripe(Endpoint):
                 "amount": amount,
                 "currency": payment["currency"],
                 "status": self.new_status,
+                "created": int(time.time()),
                 "metadata": metadata or {},
                 "charge": None,
                 "payment_intent": None,
@@ -133,6 +135,7 @@ class FakeStripe(Endpoint):
             return unknown
         payment_id = query.get("charge") or query.get("payment_intent")
         found = (self._refunds_of(payment_id) if payment_id else self.refunds)[::-1]
+        found = [one for one in found if one["created"] >= int(query.get("created[gte]", 0))]
         if "starting_after" in query:
             found = found[[one["id"] for one in found].index(query["starting_after"]) + 1 :]
         size = min(int(query.get("limit", 10)), self.page_size)

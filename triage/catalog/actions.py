@@ -57,7 +57,7 @@ _ACTIONS = (
         "cancel_subscription",
         "cancel the subscription",
         cancels="their subscription",
-        optional_args=("when",),
+        optional_args=("when", "subscription"),
     ),
     ActionType("reply", "send the draft"),
 )

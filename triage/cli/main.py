@@ -18,6 +18,7 @@ COMMANDS = {
         "pending": "reading", "review": "review", "resume": "resume", "show": "reading",
         "list": "reading", "reopen": "resume", "actions": "actions",
         "quarantine": "quarantine",
+        "reconcile": "reconcile",
     },
     "Teach": {
         "import": "imports", "answers": "answers", "gaps": "answers", "download": "learning",

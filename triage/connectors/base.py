@@ -128,6 +128,10 @@ class Provider(Connector):
         """
         return None
 
+    def reread(self, order: Order) -> Order:
+        """At approval: the order, with any refund that its source does not show. Never raises."""
+        return order
+
     def refunds(self, since: str) -> Sequence[Refund] | None:
         """For `reconcile`: every refund made from that time on. None if it can't list them."""
         return None

@@ -82,10 +82,10 @@ class Session:
         sent = {"Accept": "application/json", **(headers or {})}
         if content is not None:
             sent["Content-Type"] = "application/json"
-        answer = self._send(method, url, {**sent, **self._header(self._token())}, content)
+        answer = self.send(method, url, {**sent, **self._header(self._token())}, content)
         if answer.status == 401 and self._grant:  # revoked, or expired early
             token = self._token(renew=True)
-            answer = self._send(method, url, {**sent, **self._header(token)}, content)
+            answer = self.send(method, url, {**sent, **self._header(token)}, content)
         return answer
 
     def json(self, answer: Answer) -> Any:
@@ -105,7 +105,7 @@ class Session:
     def close(self) -> None:
         self._web.close()
 
-    def _send(
+    def send(
         self, method: str, url: str, headers: Mapping[str, str], content: bytes | None
     ) -> Answer:
         for _ in range(_TRIES):
@@ -142,7 +142,7 @@ class Session:
             "Content-Type": "application/x-www-form-urlencoded",
             "Accept": "application/json",
         }
-        answer = self._send("POST", self._url + grant.path, headers, urlencode(form).encode())
+        answer = self.send("POST", self._url + grant.path, headers, urlencode(form).encode())
         said = ""
         with suppress(ValueError, TypeError, AttributeError, RecursionError):
             data = json.loads(answer.body)

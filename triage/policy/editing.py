@@ -126,7 +126,8 @@ class Editor:
 
     def _set_arg(self, steps: Steps, name: str, value: str) -> None:
         step = _only(steps, lambda one: name in self._arg_names(one), f"--arg {name}")
-        if step["action"] == "cancel_subscription" and value not in ("now", "period_end"):
+        is_when = (step["action"], name) == ("cancel_subscription", "when")
+        if is_when and value not in ("now", "period_end"):
             raise BadInput("--arg when is now or period_end.")
         step["args"] = step["args"] | {name: value}
 

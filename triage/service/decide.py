@@ -15,6 +15,7 @@ from triage.errors import Refused
 from triage.models import Action, Example, Order
 from triage.policy.case import Part
 from triage.policy.editing import Steps
+from triage.policy.mentions import is_name_of
 from triage.service.approval import (
     Approval,
     named_order,
@@ -137,7 +138,20 @@ class Decider:
             or (sends_the_draft(ticket, request) and ticket.order)
             or any(step["order"] for step in steps_of(ticket.plan))
         )
-        return self.orders.accounts.orders(ticket.sender) if about_orders and ticket.sender else []
+        found = self.orders.accounts.orders(ticket.sender) if about_orders and ticket.sender else []
+        names = [request.order, *(step["order"] for step in steps_of(ticket.plan))]
+        names.append(ticket.order["id"] if ticket.order else None)
+        return [self._with_providers_refunds(ticket, order, names) for order in found]
+
+    def _with_providers_refunds(
+        self, ticket: Ticket, order: Order, names: Sequence[str | None]
+    ) -> Order:
+        """Only for an order that is named, since each costs a request."""
+        is_named = any(name and (name == order.id or is_name_of(name, order.id)) for name in names)
+        if is_named and not ticket.demo:
+            for provider in self.connectors.providers().values():
+                order = provider.reread(order)
+        return order
 
     def _approval(self, ticket: Ticket, request: Request, orders: Sequence[Order]) -> Approval:
         if request.kind != "approve":

@@ -234,7 +234,7 @@ def test_since_must_be_a_date():
 
 
 def test_importing_the_connectors_loads_no_heavy_library():
-    names = "mail.channel", "actions.stripe_refunds", "actions.http", "accounts.live", "webhook"
+    names = "mail.channel", "stripe.billing", "actions.http", "accounts.live", "webhook"
     code = "".join(f"import triage.connectors.{name}\n" for name in names)
     code += "import sys; print({'httpx', 'stripe', 'psycopg', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -8,10 +8,11 @@ import pytest
 from tests.servers.endpoint import Reply
 from tests.servers.stripe import API_KEY, FakeStripe, error
 from triage.connectors.actions import Actions
-from triage.connectors.actions.stripe_refunds import StripeRefunds
+from triage.connectors.base import Context
 from triage.domain.plans import new_step
 from triage.errors import BadInput, ServiceDown, ServiceError
-from triage.models import Action, Outcome
+from triage.models import Action, Order, Outcome
+from triage.settings import Settings
 
 REFUND = Action(
     "key-1", "ticket-1", "refund", "A1", 1250, "USD", "pending", "sam", payment_id="pi_1"
@@ -28,8 +29,8 @@ def fake(monkeypatch):
 
 
 @pytest.fixture
-def provider(fake):
-    return StripeRefunds(Actions("stripe", fake.url))
+def provider(fake, tmp_path):
+    return Actions("stripe", fake.url).connect(Context(tmp_path, Settings(), print))
 
 
 def posts(fake):
@@ -58,6 +59,25 @@ def test_a_lost_answer_is_found_pages_deep_after_the_key_has_expired(fake, provi
         fake.add_refund("pi_1", 1)
     assert provider.run(REFUND) == DONE
     assert fake.refunded("pi_1") == 1255
+
+
+@pytest.mark.parametrize(
+    ("made", "known", "status"),
+    [
+        (["hand"], 0, "failed"),
+        (["hand"], 1000, "done"),
+        (["ours", "hand"], 1000, "failed"),
+        (["hand", "ours"], 1000, "done"),
+        (["returned", "ours"], 0, "done"),
+    ],
+)
+def test_a_refund_by_hand_must_be_known_to_the_approval(fake, provider, made, known, status):
+    for maker in made:
+        refund = fake.add_refund("pi_1", 1000, {"triage_key": "other"} if maker == "ours" else {})
+        refund["status"] = "failed" if maker == "returned" else "succeeded"
+    order = Order("A1", "kim@example.com", 10_000, "USD", refunded=known, payment_id="pi_1")
+    assert provider.run(replace(REFUND, order_details=order)).status == status
+    assert provider.run(replace(REFUND, order_details=provider.reread(order))).status == "done"
 
 
 def test_a_replayed_500_is_waited_out_with_the_same_key(fake, provider):
@@ -162,7 +182,6 @@ def test_a_refusal_caused_by_our_own_earlier_attempt_is_no_refusal(fake, provide
     "reply",
     [
         error(409, "In use", "idempotency_key_in_use"),
-        error(429, "Slow down", "rate_limit"),
         error(400, "Locked", "lock_timeout"),
         error(400, "Other parameters", kind="idempotency_error"),
         error(403, "The key may not write refunds"),
@@ -212,7 +231,7 @@ def test_check_only_reads(fake, provider):
     assert not provider.can(new_step("cancel_order"))
 
 
-def test_the_missing_extra_is_named(fake, monkeypatch):
+def test_the_missing_extra_is_named(monkeypatch, request):
     monkeypatch.setitem(sys.modules, "stripe", None)
     with pytest.raises(BadInput, match=r"support-triage\[stripe\]"):
-        StripeRefunds(Actions("stripe", fake.url))
+        request.getfixturevalue("provider")

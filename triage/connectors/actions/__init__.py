@@ -26,9 +26,10 @@ class Actions(Section):
 
     def connect(self, context: Context) -> Connector:
         if self.kind == "stripe":
-            from triage.connectors.actions.stripe_refunds import StripeRefunds
+            from triage.connectors.stripe.api import Api
+            from triage.connectors.stripe.refunds import StripeRefunds
 
-            return StripeRefunds(self)
+            return StripeRefunds(Api(self, context.home))
         from triage.connectors.actions.http import HttpActions
 
         return HttpActions(self)

@@ -6,7 +6,7 @@ from typing import Any
 import stripe
 
 from triage.connectors.credentials import silence
-from triage.connectors.web import Web
+from triage.connectors.session import Session
 
 
 class _Transport(stripe.HTTPClient):
@@ -14,9 +14,9 @@ class _Transport(stripe.HTTPClient):
 
     name = "httpx"
 
-    def __init__(self, web: Web) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        self._web = web
+        self._session = session
 
     def request(
         self,
@@ -28,16 +28,16 @@ class _Transport(stripe.HTTPClient):
         _usage: list[str] | None = None,
     ) -> tuple[str, int, Mapping[str, str]]:
         body = post_data.encode() if post_data else None
-        answer = self._web.request(method.upper(), url, headers or {}, body)
+        answer = self._session.send(method.upper(), url, headers or {}, body)
         return answer.body.decode(errors="replace"), answer.status, answer.headers
 
 
-def open_client(api_key: str, base: str, web: Web) -> stripe.StripeClient:
+def open_client(api_key: str, base: str, session: Session) -> stripe.StripeClient:
     stripe.enable_telemetry = False
     silence("stripe")
     return stripe.StripeClient(
         api_key,
         base_addresses={"api": base},
         max_network_retries=0,  # a retry must first look for the refund
-        http_client=_Transport(web),
+        http_client=_Transport(session),
     )
