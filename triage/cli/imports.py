@@ -9,7 +9,7 @@ from triage.app import App
 from triage.cli import common
 from triage.cli.failures import guarded
 from triage.cli.output import emit, fail_on, notice, say
-from triage.service.imports import Imported, import_articles, import_table
+from triage.service.imports import Imported, import_articles, import_help_centre, import_table
 from triage.text import counted
 
 import_ = typer.Typer(
@@ -65,7 +65,12 @@ for _kind in _HELP:
 @guarded
 def articles(
     context: typer.Context,
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Markdown, text and HTML files.")],
+    folder: Annotated[
+        Path,
+        typer.Argument(
+            metavar="DIR", help="Markdown, text and HTML files; or `zendesk`, for its Help Center."
+        ),
+    ],
     json: common.Json = False,
 ) -> None:
     """Index the help articles. Importing again follows edits and removals.
@@ -73,7 +78,12 @@ def articles(
     Example: triage import articles help/
     """
     app = common.open_app(context)
-    _report(app, "articles", app.demo, import_articles(app, folder), json=json)
+    was_demo = app.demo
+    if str(folder) in app.connectors.sections("articles"):
+        result = import_help_centre(app, str(folder))
+    else:
+        result = import_articles(app, folder)
+    _report(app, "articles", was_demo, result, json=json)
 
 
 def _report(app: App, kind: str, was_demo: bool, result: Imported, *, json: bool) -> None:

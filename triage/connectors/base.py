@@ -13,11 +13,11 @@ from typing import Literal
 from triage.domain.money import Money
 from triage.domain.plans import Step
 from triage.domain.tickets import Outgoing
-from triage.errors import ServiceDown
+from triage.errors import PermanentFailure, ServiceDown
 from triage.models import Action, Customer, Incoming, Order, Outcome, Unreadable
 from triage.settings import Settings
 
-Role = Literal["accounts", "provider", "inbox", "sender"]
+Role = Literal["accounts", "provider", "inbox", "sender", "articles"]
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Section(ABC):
 
     @abstractmethod
     def roles(self) -> Sequence[Role]:
-        """Which of Accounts, Provider, Inbox and Sender the connector is, as it is set up."""
+        """Which of the classes below the connector is, as it is set up."""
 
     @abstractmethod
     def connect(self, context: Context) -> "Connector":
@@ -52,7 +52,7 @@ class Section(ABC):
 
 
 class Connector(ABC):
-    """Subclass one or more of the four roles below."""
+    """Subclass one or more of the roles below."""
 
     @abstractmethod
     def check(self) -> str | None:
@@ -138,12 +138,31 @@ class Provider(Connector):
 
 
 @dataclass(frozen=True)
+class Handled:
+    """A helpdesk's own agent has answered a ticket there, or ended it."""
+
+    ticket_id: str
+    detail: str  # for the reviewer
+    is_last_word: bool  # the customer has not written since
+    reply: str | None = None  # the helpdesk's id of the agent's latest reply
+
+
+class Superseded(PermanentFailure):
+    """The reply was not sent, because of an agent's reply that its writer did not know of."""
+
+    def __init__(self, handled: Handled) -> None:
+        super().__init__(handled.detail)
+        self.handled = handled
+
+
+@dataclass(frozen=True)
 class Polled:
     """One item from an inbox. Its cursor is stored in the same transaction as its message."""
 
     cursor: str
     message: Incoming | Unreadable | None = None  # None only moves the cursor
     origin: str = ""  # names the message if it is quarantined
+    handled: Handled | None = None  # it may be given twice
 
 
 class Inbox(Connector):
@@ -169,3 +188,19 @@ class Sender(Connector):
     @abstractmethod
     def send(self, reply: Outgoing, key: str) -> None:
         """`key` is the same on every try. PermanentFailure puts the ticket before a person."""
+
+
+@dataclass(frozen=True)
+class Article:
+    name: str  # as a ticket's `sources` give it
+    title: str
+    html: str
+    url: str
+
+
+class Articles(Connector):
+    """A help centre, for `import articles`."""
+
+    @abstractmethod
+    def articles(self) -> Sequence[Article]:
+        """Only those that anyone may read, since they are quoted to customers."""

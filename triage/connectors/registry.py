@@ -16,6 +16,7 @@ ENTRY_POINTS = "triage.connectors"  # another package adds `section = "module:Se
 BUILT_IN = {
     "imap": "triage.connectors.mail:Imap",
     "smtp": "triage.connectors.mail:Smtp",
+    "zendesk": "triage.connectors.zendesk:Zendesk",
     "stripe": "triage.connectors.stripe:Stripe",
     "accounts": "triage.connectors.accounts:AccountSource",
     "actions": "triage.connectors.actions:Actions",  # last: the shop's own endpoint takes the rest

@@ -54,6 +54,7 @@ class Ticket:
     tokens: int = 0
     channel: str | None = None  # the connector that takes its replies; None: mail
     conversation: str | None = None  # that connector's own id for it
+    known_reply: str | None = None  # the latest by an agent there that reviewers were shown
 
     turn: int = 1
     messages: int = 1
@@ -197,6 +198,8 @@ class Outgoing:
     file_name: str
     references: list[str] = field(default_factory=list)
     conversation: str | None = None  # as on the ticket
+    known_reply: str | None = None  # likewise
+    ticket_status: Status | None = None  # once the turn that wrote it has ended
     is_note: bool = False  # for a helpdesk's agents, and never shown to the customer
     status: Literal["pending", "sent", "failed"] = "pending"
     attempts: int = 0

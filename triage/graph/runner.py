@@ -93,6 +93,7 @@ class Runner:
         self._checkpoints.commit(work.checkpoints)
         self._store.history.extend(work.ticket, work.events)
         if work.outgoing:
+            work.outgoing.ticket_status = work.ticket.status
             self._store.outbox.add(work.outgoing)
         return True
 
@@ -278,7 +279,7 @@ class Runner:
         reply = address_reply(self._settings.shop, self._store.home_id, ticket, turn, to, text)
         has_address = ticket.sender is not None and not (ticket.demo and ticket.sender == CUSTOMER)
         reply.channel = self._channel(ticket) if has_address or ticket.channel else "file"
-        reply.conversation = ticket.conversation
+        reply.conversation, reply.known_reply = ticket.conversation, ticket.known_reply
         return reply
 
 

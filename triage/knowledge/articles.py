@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from triage.errors import BadInput
@@ -46,6 +47,15 @@ def read_articles(folder: Path) -> tuple[list[Passage], list[Unreadable]]:
             except ValueError as error:
                 report(path, str(error))
     return passages, unreadable
+
+
+def passages_of_html(name: str, title: str, html: str, url: str) -> list[Passage]:
+    """None for an article with no text, such as one that is only a video."""
+    name, title, html, url = (_CONTROLS.sub("", storable(it)) for it in (name, title, html, url))
+    try:
+        return _passages(name, replace(from_html(html), title=title, url=url))
+    except ValueError:
+        return []
 
 
 def _files(folder: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:

@@ -8,10 +8,11 @@ from functools import partial
 from pathlib import Path
 
 from triage import clock
-from triage.connectors.base import Sender
+from triage.connectors.base import Sender, Superseded
 from triage.connectors.registry import Connectors
 from triage.domain.tickets import Outgoing
 from triage.errors import PermanentFailure, ServiceDown, ServiceError, TriageError
+from triage.service.colleagues import give_way
 from triage.service.retries import next_try, try_each
 from triage.store.store import Store
 
@@ -83,6 +84,15 @@ def _attempt(store: Store, outgoing: Outgoing, sender: Sender) -> None:
     ticket = None if outgoing.is_note else outgoing.ticket
     try:
         sender.send(outgoing, outgoing.message_id)
+    except Superseded as error:
+        with store.write():
+            if store.outbox.note_attempt(outgoing, "failed") and ticket is not None:
+                give_way(store, store.tickets.at(ticket), outgoing, error.handled)
+        if outgoing.automatic:
+            return  # the customer has an answer, so nothing went wrong
+        raise PermanentFailure(
+            f"A reply was not sent, and its ticket waits again. {error}"
+        ) from None
     except ServiceError as error:
         # An outage of our own server is no fault of the mail, however long it lasts.
         is_old = clock.age(outgoing.created_at) > _GIVE_UP_AFTER and not isinstance(

@@ -4,15 +4,16 @@ import pickle
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast
 
 from triage.app import App
+from triage.connectors.base import Articles
 from triage.errors import BadInput, ServiceError
 from triage.intake.shop import read_customers, read_orders
 from triage.intake.survey import Survey
-from triage.models import Customer, Order, Unreadable
+from triage.models import Customer, Order, Passage, Unreadable
 from triage.service.ingest import Reading, absolute, where
 from triage.service.todo import tick_off_shown
 from triage.text import counted, digest
@@ -95,17 +96,32 @@ def _checked(app: App, record: Record, path: Path, reading: Reading) -> Record:
 def import_articles(app: App, folder: Path) -> Imported:
     """The folder replaces what was imported before, so edits and removals are followed."""
     from triage.knowledge.articles import read_articles
-    from triage.knowledge.index import build_index
-    from triage.service.models import reranks
-    from triage.understand.article_models import fetch_reranker
 
     passages, unreadable = read_articles(folder)
     for record in unreadable:
         app.notify(where(record))
-    before = app.store.shop.articles()
     # An emptied folder removes the articles, but one that holds other things is the wrong folder.
-    if not passages and (not before or any(folder.glob("[!.]*"))):
+    if not passages and (not app.store.shop.articles() or any(folder.glob("[!.]*"))):
         raise BadInput(f"{folder} holds no Markdown, text or HTML articles.")
+    return replace(_replace_articles(app, passages), unreadable=len(unreadable))
+
+
+def import_help_centre(app: App, section: str) -> Imported:
+    from triage.knowledge.articles import passages_of_html
+
+    found = cast(Articles, app.connectors.get(section)).articles()
+    passages = [passage for article in found for passage in passages_of_html(*astuple(article))]
+    if not passages and not app.store.shop.articles():
+        raise BadInput(f"[{section}] has no published article that everyone may read.")
+    return _replace_articles(app, passages)
+
+
+def _replace_articles(app: App, passages: list[Passage]) -> Imported:
+    from triage.knowledge.index import build_index
+    from triage.service.models import reranks
+    from triage.understand.article_models import fetch_reranker
+
+    before = app.store.shop.articles()
     articles: dict[str, str] = {}
     for passage in passages:
         # A field that is new since format 1 counts only where it is set.
@@ -122,5 +138,4 @@ def import_articles(app: App, folder: Path) -> Imported:
         new=len(articles.keys() - before.keys()),
         updated=sum(before.get(name, text) != text for name, text in articles.items()),
         removed=len(before.keys() - articles.keys()),
-        unreadable=len(unreadable),
     )

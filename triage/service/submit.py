@@ -35,6 +35,8 @@ def submit(store: Store, incoming: Incoming, *, demo: bool) -> Submitted:
     if known is None and incoming.message_id and incoming.raw:
         # An earlier release may have read another text or sender out of the same mail.
         known = store.messages.ticket_with_mail(incoming.message_id, incoming.raw)
+    if known is None and incoming.channel and incoming.message_id:
+        known = store.messages.ticket_with_id(incoming.message_id)  # a helpdesk may redact it
     if known is not None:
         return _again(store, store.tickets.at(known), incoming, demo)
     if incoming.is_reaction and (liked := _thread_of(store, incoming)):
@@ -112,7 +114,7 @@ def _without_our_words(store: Store, incoming: Incoming) -> Incoming:
     if not incoming.references or not incoming.sender or incoming.automatic:
         return incoming
     sent = store.outbox.find(incoming.references[-1])
-    if sent is None and not store.messages.has_id(incoming.references[-1]):
+    if sent is None and store.messages.ticket_with_id(incoming.references[-1]) is None:
         sent = store.outbox.latest_to(incoming.sender)  # its Message-ID may have been replaced
     return against_sent(incoming, sent.body) if sent else incoming
 

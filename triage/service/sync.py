@@ -10,7 +10,7 @@ from triage.domain.tickets import Ticket
 from triage.errors import TriageError
 from triage.intake.files import find_files
 from triage.models import Unreadable
-from triage.service import delivery, reminders
+from triage.service import colleagues, delivery, reminders
 from triage.service.work import Round
 from triage.store import alerts
 from triage.text import counted, storable
@@ -56,6 +56,8 @@ class Sync:
         inbox = app.connectors.inbox(section)
         for polled in inbox.poll(app.store.recall(inbox.cursor_key)):
             keep_cursor = partial(app.store.remember, inbox.cursor_key, polled.cursor)
+            if polled.handled and (ticket := colleagues.take_in(app, section, polled.handled)):
+                self.changed[ticket.seq] = None
             if polled.message is None:
                 with app.store.write():
                     keep_cursor()

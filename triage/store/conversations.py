@@ -67,10 +67,9 @@ class Messages:
         rows = self._db.rows(sql, (message_id,))
         return next((row["ticket"] for row in rows if zlib.decompress(row["raw"]) == raw), None)
 
-    def has_id(self, message_id: str) -> bool:
-        return bool(
-            self._db.one("SELECT 1 FROM messages WHERE message_id = ? LIMIT 1", (message_id,))
-        )
+    def ticket_with_id(self, message_id: str) -> int | None:
+        row = self._db.one("SELECT ticket FROM messages WHERE message_id = ?", (message_id,))
+        return None if row is None else int(row["ticket"])
 
     def ticket_referred_to(self, references: Sequence[str], sender: str) -> int | None:
         """The sender's own ticket that holds the nearest of these mails, theirs or ours."""
