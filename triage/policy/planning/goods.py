@@ -48,6 +48,9 @@ class Goods:
         letters = {size for size, letter in SIZES.items() if letter in self.name_words}
         return words.options(name) | plan_words(None).options(name) | letters
 
+    def kinds(self, words: PlanWords) -> set[str]:
+        return words.goods(self.noun) | plan_words(None).goods(self.noun)
+
     @property
     def available(self) -> int:
         return max(self.line["quantity"] - (self.line["refunded"] or 0), 0)

@@ -150,6 +150,9 @@ def _by_meaning(mail: Mail, span: Span, goods: Sequence[Goods], least: float = _
         is_vague = not fitting and not words.options(text)
         return Mention(span, span, fitting, True, is_vague=is_vague)
     products = list(dict.fromkeys(one.product for one in goods))
+    kinds = {kind for word in said for kind in words.goods(fold(word))}
+    if listed := [one for one in goods if kinds & one.kinds(words)]:
+        return Mention(span, span, listed, True)
     if mail.similarity is None or not products:
         return Mention(span, span, fitting, True, is_sure=False)
     named = mail.orders_named(mail.whole)
@@ -171,4 +174,7 @@ def _by_meaning(mail: Mail, span: Span, goods: Sequence[Goods], least: float = _
         alike = [one for one in alike if colours & one.options(words)]
         if len({one.product for one in alike}) == 1:
             meant, second = alike, 0
-    return Mention(span, span, meant, True, is_sure=best >= least and best - second >= _MARGIN)
+    # A jacket is no hat, however near the encoder has them.
+    is_other = bool(kinds) and all(one.kinds(words) for one in meant)
+    is_sure = best >= least and best - second >= _MARGIN and not is_other
+    return Mention(span, span, meant, True, is_sure=is_sure)
