@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cache
 from typing import Literal
 
 from triage.domain.money import Money, decimals
@@ -26,7 +27,7 @@ _UNITS = {
     r"kr|kronor|kroner": ("SEK", "NOK", "DKK"),
 }
 _CODES = "|".join(sorted({code.lower() for codes in _UNITS.values() for code in codes}))
-_NUMBER = r"\d{1,3}(?:[ '\u00a0\u202f]\d{3})+(?:[.,]\d\d)?|\d{1,9}(?:[.,]\d{1,3}){0,3}"
+_NUMBER = r"\d{1,3}(?:[ '\u00a0\u202f]\d{3})+(?:[.,]\d\d)?|\d{1,9}(?:[.,]\d{1,3}){0,3}|\.\d\d"
 _CENTS = re.compile(r"(\d+) ([^\W\d]+) (?:[^\W\d]{1,3} )?(\d\d?) cent\w*")
 _NEAR = 40  # characters
 
@@ -46,10 +47,11 @@ class Sum:
 def sums_in(text: str, currency: str, words: PlanWords, *, bare: bool = False) -> list[Sum]:
     """`bare`: the words are known to name a sum, so that any number in them is one."""
     text = _CENTS.sub(lambda m: f"{m[1]}.{m[3]:0>2} {m[2]}", fold(words.in_digits(text)))
-    unit = rf"(?<![a-z])(?:{'|'.join(_UNITS)}|{_CODES}|{currency.lower()})(?![a-z])"
+    own = _spellings(currency, words.language)
+    unit = rf"(?<![a-z])(?:{'|'.join(_UNITS)}|{_CODES}|{own})(?![a-z])"
     pattern = re.compile(
         rf"(?:(?P<before>{unit})\s?|(?<![\w#.,/-]))(?P<number>{_NUMBER})(?![\d/]|-\d)"
-        rf"(?:,-)?\s?(?:(?P<percent>%|{words['percent'].pattern})|(?P<after>{unit})"
+        rf"(?P<thousand>k\b)?(?:,-)?\s?(?:(?P<percent>%|{words['percent'].pattern})|(?P<after>{unit})"
         rf"|(?P<cents>cents?\b|p\b|pence\b))?|(?P<half>{words['half'].pattern})"
     )
     found = []
@@ -58,6 +60,9 @@ def sums_in(text: str, currency: str, words: PlanWords, *, bare: bool = False) -
         after = text[match.end() : match.end() + _NEAR]
         said, role = match[0].strip(), _role(before, after, words)
         unit_said = match["before"] or match["after"]
+        number = match["number"]
+        if match["thousand"]:
+            number = str((_number(number, 2) or 0) * 1000).partition(".")[0]
         if match["half"]:
             role = "asked" if role == "open" else role
             found.append(Sum(said, share=Decimal("0.5"), role=role))
@@ -66,11 +71,27 @@ def sums_in(text: str, currency: str, words: PlanWords, *, bare: bool = False) -
             found.append(Sum(said, share=share, role=role))
         elif match["cents"] and not unit_said:
             found.append(Sum(said, _minor(f"0.{match['number']:0>2}", currency), role=role))
-        elif unit_said and currency not in _currencies(unit_said):
+        elif (
+            unit_said
+            and not re.fullmatch(own, unit_said)
+            and currency not in _currencies(unit_said)
+        ):
             found.append(Sum(said, role=role, is_foreign=True))
         elif unit_said or bare or _is_bare_sum(match["number"], before, after, words):
-            found.append(Sum(said, _minor(match["number"], currency), role=role))
+            found.append(Sum(said, _minor(number, currency), role=role))
     return found
+
+
+@cache
+def _spellings(currency: str, language: str) -> str:
+    """The order's own currency, as a pattern: its code, its signs, and the noun of its name."""
+    from babel.numbers import get_currency_name, get_currency_symbol
+
+    names = (get_currency_name(currency, count, language).split()[-1] for count in (1, 2))
+    initials = "".join(word[0] for word in get_currency_name(currency, locale="en").split())
+    is_listed = any(currency in codes for codes in _UNITS.values())
+    further = [] if is_listed else [*names, initials, get_currency_symbol(currency, language)]
+    return "|".join(re.escape(fold(one)) for one in (currency, *further))
 
 
 def _currencies(unit: str) -> tuple[str, ...]:
@@ -85,7 +106,7 @@ def _role(before: str, after: str, words: PlanWords) -> Role:
     def trails(cue: str, gap: int) -> bool:
         return bool(re.match(rf" ?(?:[^\W\d]+ ){{0,{gap}}}{words[cue].pattern}", after))
 
-    if trails("voucher", 1) or leads("voucher", 1) or leads("unwanted", 1) or leads("offered", 2):
+    if trails("voucher", 1) or leads("voucher", 1) or leads("unwanted", 2) or leads("offered", 2):
         return "refused"
     if leads("minus", 2) or leads("except", 0) or leads("but", 0) or leads("keeping", 1):
         return "deducted"
@@ -99,7 +120,8 @@ def _role(before: str, after: str, words: PlanWords) -> Role:
 def _is_bare_sum(number: str, before: str, after: str, words: PlanWords) -> bool:
     """The number in "refund 12.50" or "refund 15, please", but not in "refund 2 cups"."""
     if re.fullmatch(r"\d+[.,]\d\d", number):
-        return not words["units"].match(after.lstrip())
+        is_time = re.search(rf"{words['when'].pattern} $", before)
+        return not is_time and not words["units"].match(after.lstrip())
     return bool(
         re.search(rf"{words['refund'].pattern}(?: me| of)?(?: only| just)?\s*$", before)
         and re.match(r"\s*(?:$|[.,!?]|(?:please|for|back|to|on|from|thanks)\b)", after)

@@ -32,6 +32,10 @@ def unheard(mail: Mail, requests: Sequence[Request], steps: Sequence[Step]) -> I
     asking = [request.sentence for request in requests]
     # Money must not go out unnoticed for goods that they mean to send back.
     places = {"return": [mail.whole] if planned == {"refund"} else asking, "cancel": asking}
+    for request in requests:
+        is_worded = mail.has("return", request.sentence) or mail.has("instead", request.sentence)
+        if request.action == "return" and mail.has("swap", request.span) and not is_worded:
+            yield f"This may ask for an exchange: {mail.quote(request.span)}"
     for cue, spans in places.items() if planned else ():
         if cue in planned or (cue == "return" and planned & {"swap", "replace"}):
             continue

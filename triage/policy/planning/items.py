@@ -29,7 +29,7 @@ class Choice:
 def is_kept(mail: Mail, mention: Mention, among: Sequence[Mention]) -> bool:
     """As in "the jug is fine" or "everything except the jug"."""
     place = mention.noun[0]
-    if mail.follows("except", place, 3):
+    if mail.follows("except", place, 4):
         return True
     start, end = mail.clause_at(place)
     is_followed = any(
@@ -57,6 +57,8 @@ def choose(mail: Mail, request: Request, mentions: Sequence[Mention]) -> Choice:
     for mention, goods in resolved:
         count = 1 if _rank(mail, mention) else _count(mail, mention.span, mention.noun, goods)
         is_all = mail.has("all", mention.span) or (count or 0) == sum(g.available for g in goods)
+        if _picks_one(mail, mention, mentions) and len(goods) > 1:
+            is_all, count = False, 1
         is_one_order = len({one.order["id"] for one in goods}) == 1
         if (
             len(goods) > 1
@@ -97,6 +99,14 @@ def only_line(mail: Mail, request: Request, goods: Goods, mentions: Sequence[Men
     said = [(one, _count(mail, one.span, one.noun, [goods])) for one in mentions]
     choice.quantities[goods] = _quantity(mail, request, goods, said, choice, True)
     return choice
+
+
+def _picks_one(mail: Mail, mention: Mention, mentions: Sequence[Mention]) -> bool:
+    """As in "I have two lamps, and want to return one"."""
+    return any(
+        one.is_vague and one.span > mention.span and _count(mail, one.span, one.span, []) == 1
+        for one in mentions
+    )
 
 
 def _means_each(
@@ -142,11 +152,11 @@ def _narrow(mail: Mail, request: Request, mention: Mention) -> list[Goods]:
 
 def _rank(mail: Mail, mention: Mention) -> int:
     """1 for "the dearer of the two", -1 for "the cheaper one"."""
-    place = mention.noun[0]
-    dearer, cheaper = (
-        mail.follows(cue, place, 3) or mail.has(cue, mention.span) for cue in ("dearer", "cheaper")
-    )
-    return dearer - cheaper
+    start, end = mail.sentence_at(mention.noun[0])
+    wanted = [cue.start() for cue in mail.cues("into", (mention.noun[1], end))]
+    is_swap = mail.has("swap", (start, end))
+    span = start, wanted[0] if wanted and is_swap else end
+    return (mail.has("dearer", span) - mail.has("cheaper", span)) * (len(mention.goods) > 1)
 
 
 def _describing(mail: Mail, mention: Mention) -> str:

@@ -1,5 +1,6 @@
 """Works out a refund: by sum, by item, of the shipping, or of what is left."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -71,10 +72,10 @@ def work_out(
 ) -> Refund:
     """`spans` are the words that ask for it. `choice` holds this order's goods alone."""
     asked, others = asked_sums(mail, spans, order)
-    if any(one.role in ("deducted", "each") for one in others) or any(
-        mail.has("minus", span) for span in spans
-    ):
-        return Refund(None, doubts=["The sum has to be worked out from their message."])
+    is_formula = any(mail.has("minus", span) for span in spans)
+    if is_formula or any(one.role in ("deducted", "each") for one in others):
+        return _worked_out(mail, spans, order, choice, asked + others)
+    asked = asked or _own_price(mail, spans, order, choice, others)
     if asked:
         refund = _by_sum(mail, spans, order, choice, asked)
         # Beside the sum that is asked for, another matters only if it may be asked for too.
@@ -82,12 +83,13 @@ def work_out(
     else:
         refund = _by_goods(mail, spans, order, choice, is_whole)
     explained = {refund.amount, order["total"], order["left"], order["total"] - order["left"]}
-    for goods in refund.quantities if not _is_full(mail, spans) else goods_of([order]):
+    for goods in goods_of([order]) if asked or _is_full(mail, spans) else refund.quantities:
         explained |= {goods.cost(1), goods.line["paid"]}
     refund.doubts += [
         f"They also name {one.text}: check what it stands for."
         for one in others[:3]
         if (one.minor is None or one.minor not in explained)
+        and one.share != 1
         and not (one.role == "refused" and _is_full(mail, spans))
     ]
     if refund.amount and refund.amount > order["left"]:
@@ -103,6 +105,43 @@ def work_out(
     ):
         refund.doubts.append("They mention a voucher or credit: check that they want money.")
     return refund
+
+
+def _worked_out(
+    mail: Mail, spans: Sequence[Span], order: OrderFacts, choice: Choice, sums: list[Sum]
+) -> Refund:
+    """For "less the $5 fee" and "three at $4 each". Anything harder is left to the reviewer."""
+    amount = None
+    if len(sums) == 1 and (minor := sums[0].minor):
+        if sums[0].role == "deducted" and not choice.unknown:
+            base = _cost(choice.quantities) if choice.quantities else order["left"]
+            amount = base and base - minor
+        text = mail.words.in_digits(" ".join(mail.text[start:end] for start, end in spans))
+        counts = re.findall(r"(?<!\S)(\d\d?) [^\W\d]", text.replace(sums[0].text, ""))
+        if sums[0].role == "each" and len(counts) == 1:
+            amount = int(counts[0]) * minor
+    if amount and 0 < amount <= order["left"] and _cost(choice.quantities) in (None, amount):
+        return Refund(amount)
+    return Refund(None, doubts=["The sum has to be worked out from their message."])
+
+
+def _own_price(
+    mail: Mail, spans: Sequence[Span], order: OrderFacts, choice: Choice, sums: list[Sum]
+) -> list[Sum]:
+    """The one sum that they give for an overcharge, or for what has no price on record."""
+    prices = [one for one in sums if one.minor != order["total"]]
+    if len(prices) != 1 or prices[0].role not in ("open", "price") or not prices[0].minor:
+        return []
+    said, too_much = re.escape(prices[0].text), mail.words["too_much"].pattern
+    if re.search(rf"{too_much}(?: \w+){{0,2}} {said}|{said} {too_much}", mail.folded):
+        return prices
+    if choice.unknown or _is_full(mail, spans):
+        return []
+    if wants_shipping(mail, spans):
+        return [] if order.get("shipping") or choice.quantities else prices
+    own = [*spans, *mail.reported("damaged_or_missing")]
+    is_named = [inside(place, *own) for place in choice.places.values()] == [True]
+    return prices if is_named and _cost(choice.quantities) is None else []
 
 
 def _cost(quantities: dict[Goods, int]) -> int | None:
@@ -137,6 +176,12 @@ def _by_sum(
     if any(one.share for one in asked):
         is_clear = not choice.unknown or len(order.get("lines", [])) < 2
         return Refund(amount, doubts=choice.doubts + ([] if is_clear else choice.unknown))
+    extra = (cue.start() for span in spans for cue in mail.cues("shipping", span))
+    if amount not in (order["left"], (cost or 0) + shipping) and any(
+        mail.follows("and", place, 1) for place in extra
+    ):
+        doubts = [] if shipping else [f"No shipping charge is on record for {order['id']}."]
+        return Refund(amount + shipping, choice.quantities if amount == cost else {}, doubts)
     if cost is None or amount == shipping:
         return Refund(amount)
     if amount in (cost, cost + shipping):
@@ -206,6 +251,7 @@ def _asks_part(mail: Mail, span: Span) -> bool:
         not any(mail.follows(other, cue.start()) for other in ("unwanted", "including"))
         for cue in mail.cues("part", span)
         if cue[0] not in ("the rest", "remaining", "remainder")  # that is what is left
+        and not mail.folded.startswith(" code", cue.end())
     )
 
 

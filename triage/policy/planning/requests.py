@@ -68,9 +68,14 @@ def requests_in(mail: Mail) -> tuple[list[Request], list[str]]:
         if is_new and _WORTH_A_DOUBT <= request.confidence < PLAIN:
             doubts.append(f"This may ask for something more: {mail.quote(request.span)}")
     doubts += [
-        f"No step covers this change: {mail.quote(span)}"
-        for span in mail.reported("change_order", "other", None)
-        if span[0] >= mail.body_from and not any(one.sentence == span for one in plain)
+        f"No step covers this change: {mail.quote((ask['start'], ask['end']))}"
+        for ask in mail.asks
+        if (ask["intent"], _action(ask, mail)) == ("change_order", None)
+        and ask["confidence"] >= PLAIN
+        and ask["start"] >= mail.body_from
+        and not any(
+            r.sentence[0] == ask["start"] and r.confidence >= ask["confidence"] for r in plain
+        )
     ]
     if len(plain) > _MOST:
         return [], ["The message asks for too many things to plan."]

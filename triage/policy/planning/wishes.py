@@ -210,7 +210,7 @@ def _of_request(
     orders = list({one.order["id"]: one.order for one in choice.quantities}.values())
     named = mail.orders_named(span)
     doubts: list[str] = []
-    if action in _OF_ORDERS and (meant := _orders_meant(mail, request, named)):
+    if action in _OF_ORDERS and (meant := _orders_meant(mail, request, kept)):
         orders = meant
     elif named and (is_whole or not is_own) and not any(order in named for order in orders):
         orders = named
@@ -260,16 +260,32 @@ def _is_whole(mail: Mail, request: Request, is_own: bool) -> bool:
     return request.action == "replace" and is_lost and not mail.tagged("item")
 
 
-def _orders_meant(mail: Mail, request: Request, named: list[OrderFacts]) -> list[OrderFacts]:
+def _orders_meant(mail: Mail, request: Request, kept: list[Mention]) -> list[OrderFacts]:
     """For an action on whole orders: those named, or "all my open orders"."""
     waiting = [order for order in mail.orders if is_open(order) and not has_left(order)]
+    places = [(span[0], order) for span, order in mail.order_names]
+    spared = [order for place, order in places if _is_spared(mail, place)]
+    spared += [
+        one.goods[0].order
+        for one in kept
+        if len(one.goods) == 1 and inside(one.noun[0], request.span)
+    ]
+    # "I have 1001 and 1002, and want to cancel 1002"
+    verbs = mail.cues(CUES[request.action], request.span)
+    after = mail.orders_named((verbs[0].start(), request.span[1])) if verbs else []
+    named = [order for order in after or mail.orders_named(request.span) if order not in spared]
     if named:
         is_source = request.action == "change_address"  # "the address that is on 1001"
         return ([order for order in named if order in waiting] if is_source else []) or named
     orders = mail.cues("order", request.span)
     if any(cue[0][-1] in "sni" and mail.follows("all", cue.start(), 4) for cue in orders):
+        waiting = [order for order in waiting if order not in spared]
         return [order for order in mail.orders_named(mail.whole) if order in waiting] or waiting
     return []
+
+
+def _is_spared(mail: Mail, place: int) -> bool:
+    return any(mail.follows(cue, place, 2) for cue in ("keeping", "except", "offered"))
 
 
 def _part_of(choice: Choice, order: OrderFacts) -> Choice:
@@ -312,7 +328,11 @@ def _left_out(
     used = [wish.order for wish in wishes]
     routine = mail.reported("order_status") + mail.reported("refund_status")
     for span, order in mail.order_names:
-        if used and order not in used and not inside(span[0], *routine):
+        if (
+            used
+            and order not in used
+            and not (inside(span[0], *routine) or _is_spared(mail, span[0]))
+        ):
             is_elsewhere = all(one in mail.orders_named(mail.whole) for one in used)
             if inside(span[0], *asking) or not is_elsewhere:
                 yield f"They also name {order['id']}, which no step covers."
