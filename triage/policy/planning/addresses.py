@@ -45,8 +45,8 @@ def new_address(mail: Mail, near: Span, order: OrderFacts) -> tuple[str | None, 
     whole = [span for span in spans if _postcodes(mail, span)] or spans
     meant = [span for span in whole if inside(span[0], near)] or whole
     choices = list(dict.fromkeys(_written(mail, span) for span in meant))
-    if not choices:
-        return _of_another_order(mail, order)
+    if not any(letter.isdigit() for choice in choices for letter in choice):
+        return _of_another_order(mail, near, order)
     doubts = []
     if len(choices) > 1:
         doubts.append(f"They give several addresses: {'; '.join(choices[:3])}.")
@@ -108,15 +108,18 @@ def _untagged(mail: Mail, near: Span) -> list[Span]:
     return spans
 
 
-def _of_another_order(mail: Mail, order: OrderFacts) -> tuple[str | None, list[str]]:
+def _of_another_order(mail: Mail, near: Span, order: OrderFacts) -> tuple[str | None, list[str]]:
     """For "the address on my other order"."""
     others: Sequence[OrderFacts] = [
         one for one in mail.orders if one.get("address") not in (None, order.get("address"))
     ]
-    said, own = set(_key(mail.text)), set(_key(order.get("address") or ""))
-    telling = [one for one in others if (set(_key(one.get("address") or "")) - own) & said]
+    own = set(_key(order.get("address") or ""))
+    said = set(_key(" ".join(re.findall(r"\b[A-ZÀ-Ý]\w{2,}", mail.text[near[0] : near[1]])))) - own
+    telling = [one for one in others if one in mail.orders_named(near)]
+    telling = telling or [one for one in others if said & set(_key(one.get("address") or ""))]
     choices = {one.get("address"): one["id"] for one in telling or others}
     if len(choices) != 1:
         return None, [f"No new address for {order['id']} was found in the message."]
     address, source = choices.popitem()
-    return address, [f"They don't spell out the address: this is the one on {source}."]
+    doubt = f"They don't spell out the address: this is the one on {source}."
+    return address, [] if telling else [doubt]

@@ -3,8 +3,17 @@
 from collections.abc import Iterator, Sequence
 
 from triage.domain.plans import Step
-from triage.policy.planning.mail import Mail
+from triage.policy.planning.mail import Mail, span_of
 from triage.policy.planning.requests import CUES, Request
+
+_SURE_TAG = 0.6
+# The steps that can account for each kind of detail.
+_NEEDS = {
+    "to": {"swap", "replace"},
+    "address": {"address"},
+    "sum": {"refund", "return", "cancel"},
+    "shipping": {"refund", "cancel"},
+}
 
 
 def conditions(mail: Mail, requests: Sequence[Request]) -> Iterator[str]:
@@ -22,24 +31,39 @@ def conditions(mail: Mail, requests: Sequence[Request]) -> Iterator[str]:
         )
         others = said | {CUES[one.action] for one in requests}
         is_last_resort = own in ("cancel", "refund") and mail.has("either", sentence)
+        if own == "refund" and mail.has("payment", sentence) and not is_choice:
+            continue  # only about where the money goes
         if is_choice or is_last_resort or (mail.has("either", sentence) and others - {own}):
             yield f"They leave a choice or set a condition: {mail.quote(sentence)}"
 
 
 def unheard(mail: Mail, requests: Sequence[Request], steps: Sequence[Step]) -> Iterator[str]:
-    """Words for returning or cancelling that no step answers to."""
+    """Details, and words for returning or cancelling, that no step answers to."""
     planned = {CUES[step["action"]] for step in steps}
     asking = [request.sentence for request in requests]
     # Money must not go out unnoticed for goods that they mean to send back.
     places = {"return": [mail.whole] if planned == {"refund"} else asking, "cancel": asking}
+    for detail in mail.details if planned else ():
+        needs = _NEEDS.get(detail["tag"])
+        if needs and not planned & needs and detail["confidence"] >= _SURE_TAG:
+            yield f"No step covers {mail.quote(span_of(detail))}."
     for request in requests:
         is_worded = mail.has("return", request.sentence) or mail.has("instead", request.sentence)
         if request.action == "return" and mail.has("swap", request.span) and not is_worded:
             yield f"This may ask for an exchange: {mail.quote(request.span)}"
     for cue, spans in places.items() if planned else ():
-        if cue in planned or (cue == "return" and planned & {"swap", "replace"}):
-            continue
-        for word in (match for span in spans for match in mail.cues(cue, span)):
+        words = (
+            [] if cue in planned else [match for span in spans for match in mail.cues(cue, span)]
+        )
+        if cue == "return" and planned & {"swap", "replace"}:
+            # Goods go back in an exchange too, so only "..., and return the hat" is something more.
+            words = [
+                word
+                for word in words
+                if mail.has("swap", (mail.sentence_at(word.start())[0], word.start()))
+                and mail.tagged("item", (word.end(), word.end() + 5))
+            ]
+        for word in words:
             is_past = word[0].endswith("ed") or mail.words.is_a("refund", word[0])
             if not is_past and not mail.follows("unwanted", word.start(), 3):
                 sentence = mail.quote(mail.sentence_at(word.start()))

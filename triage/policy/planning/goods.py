@@ -81,7 +81,19 @@ class Goods:
 
 
 def goods_of(orders: Iterable[OrderFacts]) -> list[Goods]:
-    return [Goods(order, line) for order in orders for line in order.get("lines", [])]
+    return [Goods(order, line) for order in orders for line in _joined(order.get("lines", []))]
+
+
+def _joined(lines: Iterable[LineFacts]) -> list[LineFacts]:
+    """Some shops list one item twice in place of a quantity of 2."""
+    joined: dict[tuple[object, ...], LineFacts] = {}
+    for line in lines:
+        key = line["sku"], line["name"], bool(line["shipped"])
+        first, joined[key] = joined.get(key), line.copy()
+        for count in ("quantity", "paid", "shipped", "refunded") if first else ():
+            if first and first[count] is not None:
+                joined[key][count] = (first[count] or 0) + (line[count] or 0)
+    return list(joined.values())
 
 
 def names(goods: Sequence[Goods]) -> str:

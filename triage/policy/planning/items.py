@@ -86,7 +86,8 @@ def choose(mail: Mail, request: Request, mentions: Sequence[Mention]) -> Choice:
             choice.places.setdefault(one, mention.noun[0])
             if _other_colour(mail, request, mention, one):
                 choice.doubts.append(f"They write {mail.quote(mention.span)} of {names([one])}.")
-    vague = [one for one in mentions if one.is_vague] if len(counts) == 1 else []
+    is_ranked = any(_rank(mail, one) for one in mentions)
+    vague = [one for one in mentions if one.is_vague and len(counts) == 1 and not is_ranked]
     for one, said in counts.items():
         said += [(mention, _count(mail, mention.span, mention.span, [one])) for mention in vague]
         choice.quantities[one] = _quantity(mail, request, one, said, choice, len(counts) == 1)
@@ -124,12 +125,20 @@ def _narrow(mail: Mail, request: Request, mention: Mention) -> list[Goods]:
     nearest, named = nearest_order(mail, mention.noun[0]), mail.orders_named(mail.whole)
     own = mail.orders_named(sentence)
     wanted = _NEEDS_SHIPPED.get(request.action, True)
+    wanted &= not mail.has("not_shipped", (mention.span[0], mail.clause_at(mention.noun[0])[1]))
 
     def is_priced(one: Goods) -> bool:
         said = sums_in(mail.text[sentence[0] : sentence[1]], one.order["currency"], words)
         return any(s.minor and s.minor in (one.cost(1), one.line["paid"]) for s in said)
 
     rank = _rank(mail, mention)
+    # "A vacuum, the cordless one", short of what is wanted in exchange.
+    ends = [
+        cue.start()
+        for name in ("swap", "into", "and")
+        for cue in mail.cues(name, (mention.noun[1], sentence[1]))
+    ]
+    rest = mail.folded[mention.noun[1] : min([sentence[1], *ends])]
     clues: list[Callable[[Goods], float]] = [
         lambda one: one.order in own,
         lambda one: one.fit(phrase, words),
@@ -141,6 +150,7 @@ def _narrow(mail: Mail, request: Request, mention: Mention) -> list[Goods]:
         is_priced,
         lambda one: rank * (one.cost(1) or 0),
         lambda one: one.fit(_describing(mail, mention), words),
+        lambda one: one.fit(rest, words),
     ]
     goods = mention.goods
     for clue in clues:

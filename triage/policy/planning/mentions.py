@@ -30,7 +30,7 @@ class Mention:
 
 
 def mentions_in(mail: Mail, goods: Sequence[Goods]) -> list[Mention]:
-    tags = [span_of(detail) for detail in mail.tagged("item")][:_MOST]
+    tags = [part for one in mail.tagged("item")[:_MOST] for part in _listed(mail, span_of(one))]
     nouns = list(_nouns(mail, goods))[:_MOST]
     found = []
     for number, (noun, meant, is_telling) in enumerate(nouns):
@@ -41,16 +41,25 @@ def mentions_in(mail: Mail, goods: Sequence[Goods]) -> list[Mention]:
         if not is_telling and tag and is_alone and (other := _by_meaning(mail, tag, goods)).goods:
             shared = [one for one in meant if one in other.goods]
             found.append(Mention(tag, noun, shared or meant, True, is_sure=bool(shared)))
-        elif is_telling or (tag and is_alone):
+        elif is_telling or (tag and is_alone) or (not tag and _stands_alone(mail, noun, meant)):
             span = _phrase(mail, noun, tag, (before, after))
             found.append(Mention(span, noun, meant, bool(tag), is_spelt=True))
     for tag in tags:
-        for part in _listed(mail, tag):
-            if not any(one.span[0] < part[1] and part[0] < one.span[1] for one in found):
-                found.append(_by_meaning(mail, part, goods))
+        if not any(one.span[0] < tag[1] and tag[0] < one.span[1] for one in found):
+            found.append(_by_meaning(mail, tag, goods))
     if all(one.is_vague or not one.is_tagged for one in found):
         found += _untagged(mail, goods, found)
     return sorted(found, key=lambda mention: mention.span)
+
+
+def _stands_alone(mail: Mail, noun: Span, meant: Sequence[Goods]) -> bool:
+    """Whether a word from the start of a name is used as a noun: "the jigsaw is", "my vacuum."."""
+    word = mail.folded[noun[0] : noun[1]]
+    following = re.match(r" (\w+)", mail.folded[noun[1] :][:30])
+    is_last = not following or mail.words.is_a("filler", following[1])
+    is_own = len(word) > 4 and not mail.words.options(word) and len({g.product for g in meant}) == 1
+    is_cue = any(mail.words.is_a(cue, word) for cue in _NO_GOODS)
+    return is_last and is_own and not is_cue and mail.follows("article", noun[0], 3)
 
 
 def _untagged(mail: Mail, goods: Sequence[Goods], known: Sequence[Mention]) -> Iterator[Mention]:
@@ -130,7 +139,7 @@ def _listed(mail: Mail, tag: Span) -> Iterator[Span]:
     for joint in mail.cues("and", tag):
         if joint.start() > start:
             yield start, joint.start()
-        start = joint.end()
+        start = joint.end() + 1
     if start < tag[1]:
         yield start, tag[1]
 

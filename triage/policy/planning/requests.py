@@ -7,8 +7,8 @@ from triage.domain.understanding import Ask, Tag
 from triage.languages.sentences import Span
 from triage.policy.planning.mail import PLAIN, Mail, inside
 
-_SURE, _ECHO = 0.6, 0.8
-_WORTH_A_DOUBT = 0.35
+_SURE, _VERY_SURE = 0.6, 0.9
+_FAINT, _WORTH_A_DOUBT = 0.2, 0.35
 _MOST = 30
 _ACTIONS: dict[tuple[str, str | None], str] = {
     ("refund_request", None): "refund",
@@ -21,6 +21,7 @@ _ACTIONS: dict[tuple[str, str | None], str] = {
     ("damaged_or_missing", "replace"): "replace",
 }
 ON_ORDERS = {intent for intent, _ in _ACTIONS} - {"cancel_subscription"}
+OF_ORDERS = ("cancel_order", "change_address")  # the actions that take no lines
 CUES = {
     "refund": "refund", "return": "return", "exchange": "swap", "change_items": "swap",
     "replace": "replace", "cancel_order": "cancel", "cancel_subscription": "cancel",
@@ -49,13 +50,11 @@ def requests_in(mail: Mail) -> tuple[list[Request], list[str]]:
             ask["confidence"],
         )
         for ask in mail.asks
-        if (action := _action(ask, mail))
+        if (action := _action(ask, mail)) and any(map(str.isalpha, ask["text"]))
     ]
     found = [request for request in found if not _is_refused(request, mail)]
-    plain = [request for request in found if request.confidence >= PLAIN]
-    if not plain:  # a faint ask that has the word for it still gets a step, with a doubt
-        worded = [one for one in found if _is_worded(one, mail)]
-        plain = [one for one in worded if one.confidence >= _WORTH_A_DOUBT]
+    # A faint ask that has the word for it still gets a step, with a doubt.
+    plain = [one for one in found if one.confidence >= (_FAINT if _is_worded(one, mail) else PLAIN)]
     # A subject is a heading, or is left over from earlier mail.
     plain = [request for request in plain if request.span[0] >= mail.body_from] or plain
     for span in mail.corrections():
@@ -86,7 +85,10 @@ def requests_in(mail: Mail) -> tuple[list[Request], list[str]]:
     ]
     for request in shared:
         alike = [one for one in shared if one.action == request.action]
-        if not any(one.confidence >= (PLAIN if _is_worded(one, mail) else _SURE) for one in alike):
+        # Of faulty goods, "send" is as often a wish for new ones.
+        is_close = request.action == "return" and mail.reported("damaged_or_missing")
+        sure = _VERY_SURE if is_close else _SURE
+        if not any(one.confidence >= (PLAIN if _is_worded(one, mail) else sure) for one in alike):
             request.doubts.append(f"It is not certain what this asks: {mail.quote(request.span)}")
     return shared, doubts
 
@@ -146,7 +148,7 @@ def _share_sentence(requests: list[Request], mail: Mail) -> list[Request]:
     by_cue = {
         cue: one
         for cue, one in by_cue.items()
-        if not worded or one in worded or one.confidence > _ECHO
+        if not worded or one in worded or one.confidence > _VERY_SURE
     }
     start, end = sentence = requests[0].sentence
     places = {

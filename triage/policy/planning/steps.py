@@ -1,5 +1,6 @@
 """Makes the steps for each wish, as far as the order allows them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
@@ -15,6 +16,8 @@ from triage.policy.planning.wishes import Wish
 from triage.policy.progress import CANCELLED, UNPAID
 from triage.settings import Policy
 from triage.text import one_line
+
+_ASIDE = re.compile(r"[;?!]| [-–—] |,? (?:please|instead|before|if|thanks)\b")
 
 
 def steps_for(mail: Mail, wishes: Sequence[Wish], policy: Policy) -> Plan:
@@ -184,7 +187,7 @@ def _move_goods(mail: Mail, wish: Wish, policy: Policy) -> Plan:
         action = wish.action
         if CUES[action] == "swap" and goods.is_shipped is not None:
             action = "exchange" if goods.is_shipped else "change_items"
-            if goods.is_shipped and any(mail.has("not_shipped", span) for span in wish.spans):
+            if goods.is_shipped and _thinks_it_waits(mail, wish, goods):
                 doubts.append(f"{names([goods])} has already been shipped.")
         elif goods.is_shipped is False:
             doubts.append(f"{names([goods])} has not been shipped yet.")
@@ -203,6 +206,15 @@ def _move_goods(mail: Mail, wish: Wish, policy: Policy) -> Plan:
     return {"steps": steps, "doubts": doubts}
 
 
+def _thinks_it_waits(mail: Mail, wish: Wish, goods: Goods) -> bool:
+    place = wish.choice.places[goods]
+    is_alone = len(mail.orders) == 1
+    return any(
+        mail.has("not_shipped", span)
+        for span in (wish.spans if is_alone else [mail.clause_at(place)])
+    )
+
+
 def _wanted(mail: Mail, wish: Wish) -> str | None:
     """What they want in exchange, in their own words."""
     if wish.words:
@@ -213,11 +225,15 @@ def _wanted(mail: Mail, wish: Wish) -> str | None:
     near = [one for one in tags if inside(one["start"], *own)]
     near = near or [one for one in tags if one["start"] > starts[0]][:1] or tags[-1:]
     for span in wish.spans:
-        after = max([span[0], *(p for p in wish.choice.places.values() if inside(p, span))][:2])
+        verbs = [cue.end() for cue in mail.cues("swap", span)]
+        named = [place for place in wish.choice.places.values() if inside(place, span)]
+        after = max([span[0], *verbs[:1], *sorted(named)[:1]])
         into = mail.cues("into", (after, span[1])) if after > span[0] or not near else []
-        # One tag is the whole wish. Several may be its pieces, so the words between are kept.
-        if into and len(near) != 1:
-            return one_line(mail.text[into[0].end() : span[1]].strip(" .?!"), 200) or None
+        # One tag right after "for" is the whole wish. Others may be pieces of it.
+        is_whole = len(near) == 1 and (not into or near[0]["start"] <= into[0].end() + 1)
+        if into and not (is_whole and len(near[0]["text"].split()) > 1):
+            said = mail.text[into[0].end() : span[1]]
+            return one_line(_ASIDE.split(said)[0].strip(" .?!,"), 200) or None
     return one_line("; ".join(dict.fromkeys(one["text"] for one in near)), 200) or None
 
 

@@ -1,0 +1,110 @@
+"""Shares the goods that a mail mentions among its requests."""
+
+from collections.abc import Sequence
+
+from triage.policy.planning.mail import WORD, Mail, inside
+from triage.policy.planning.mentions import Mention
+from triage.policy.planning.requests import CUES, OF_ORDERS, Request
+
+
+def share(
+    mail: Mail, requests: Sequence[Request], mentions: list[Mention]
+) -> dict[Request, list[Mention]]:
+    """Each request has the goods in its own words, or else the nearest that no other has."""
+    shares = {
+        request: _believed(mail, [m for m in mentions if inside(m.noun[0], request.span)], request)
+        for request in requests
+    }
+    asking = [request.sentence for request in requests]
+    routine = [
+        (a["start"], a["end"])
+        for a in mail.asks
+        if a["intent"] in ("order_status", "general_question", "refund_status")
+    ]
+    free = [m for m in mentions if not inside(m.noun[0], *asking)]
+    told = [m for m in free if m.is_tagged or _is_at_fault(mail, m, free)]
+    told += [
+        m for m in free if m not in told and any(_is_listed(mail, r, m.noun[0]) for r in requests)
+    ]
+    told = [m for m in told if m.noun[0] >= mail.body_from] or told
+    is_named = {r: any(not m.is_vague for m in shares[r]) for r in requests}
+    takers = [r for r in requests if not is_named[r]]
+    for mention in told:
+        place = mention.noun[0]
+        owners = [r for r in requests if any(set(m.goods) & set(mention.goods) for m in shares[r])]
+        if lists := [r for r in requests if _is_listed(mail, r, place)]:
+            heirs, mention.is_tagged = lists[-1:], True
+        elif owners or not takers:
+            heirs = owners or [r for r in requests if mention.is_vague][-1:]
+        else:
+            heirs = [r for r in takers if r.span[0] > place][:1] or takers[-1:]
+        for request in heirs:
+            shares[request].append(mention)
+    for request in takers:
+        if all(one.is_vague for one in shares[request]):
+            before = [m for m in mentions if m.noun[0] < request.span[1] and not m.is_vague]
+            last = mail.sentence_at(before[-1].noun[0]) if before else (0, 0)
+            loose = [m for m in free if not m.is_vague and not inside(m.noun[0], *routine)]
+            shares[request] += [
+                m for m in before if m.is_tagged and inside(m.noun[0], last)
+            ] or loose
+    return shares
+
+
+def _is_at_fault(mail: Mail, mention: Mention, mentions: Sequence[Mention]) -> bool:
+    """Whether untagged goods in a report of a fault are among what is faulty."""
+    sentence = mail.sentence_at(mention.noun[0])
+    if sentence not in mail.reported("damaged_or_missing"):
+        return False
+    named = [one for one in mentions if inside(one.noun[0], sentence) and not one.is_vague]
+    tagged = [one for one in named if one.is_tagged]
+    if not tagged:  # "the cups and the pot came, but no jug"
+        mention.is_sure &= len({mail.clause_at(one.noun[0]) for one in named}) == 1
+    return not tagged or any(_are_joined(mail, mention, one) for one in tagged)
+
+
+def _are_joined(mail: Mail, one: Mention, other: Mention) -> bool:
+    first, second = sorted((one.noun, other.noun))
+    gap = first[1], max(second[0], first[1])
+    return mail.has("and", gap) and len(WORD.findall(mail.folded, *gap)) <= 3
+
+
+def _is_listed(mail: Mail, request: Request, place: int) -> bool:
+    """In the lines under "I'd like to return these:"."""
+    between = mail.text[request.sentence[1] - 1 : max(place, request.sentence[1])]
+    return place >= request.sentence[1] and between.startswith(":") and "\n\n" not in between[4:]
+
+
+def _believed(mail: Mail, mentions: list[Mention], request: Request) -> list[Mention]:
+    """Untagged names count where the reader tagged none, or where they go on with a list."""
+    if request.action in OF_ORDERS:
+        return mentions
+    mentions = [m for m in mentions if not mail.follows("beside", m.noun[0], 3)] or mentions
+    if CUES[request.action] == "swap":
+        old = [one for one in mentions if not is_wanted(mail, one)]
+        mentions = old or [one for one in mentions[:1] if one.is_spelt]
+    tagged = [one for one in mentions if one.is_tagged and not one.is_vague]
+    return [one for one in mentions if one.is_tagged or not tagged or _in_list(mail, one, mentions)]
+
+
+def is_wanted(mail: Mail, mention: Mention) -> bool:
+    """The second lamp in "swap the lamp for a black lamp"."""
+    place = mention.noun[0]
+    start = mail.sentence_at(place)[0]
+    verbs = mail.cues("swap", (start, place))
+    into = mail.cues("into", (verbs[-1].end() + 2, place)) if verbs else []
+    if not into or any(mail.has(cue, (into[0].end(), place)) for cue in ("return", "cancel")):
+        return False
+    # In "for a black one, and the fan for a white one", other goods have their turn.
+    joints = [cue.end() for cue in mail.cues("and", (into[-1].end(), place))]
+    is_next = bool(joints) and mail.has("into", (mention.noun[1], mail.clause_at(place)[1]))
+    return not is_next and not (joints and mail.follows("and", place, 1) and mention.is_spelt)
+
+
+def _in_list(mail: Mail, mention: Mention, mentions: list[Mention]) -> bool:
+    for other in mentions:
+        first, second = sorted((mention, other), key=lambda one: one.span)
+        gap = first.span[1], max(second.span[0], first.span[1])
+        if other is not mention and len(WORD.findall(mail.folded, *gap)) <= 1:
+            return True
+    return mail.follows("and", mention.noun[0], 3)
