@@ -50,6 +50,11 @@ def test_a_procedure_waits_with_the_arguments_of_the_mail(saas):
     assert {ticket["intent"] for ticket in tickets.values()} == {"extend_trial", "switch_plan"}
 
 
+def test_a_procedure_and_another_request_in_one_sentence_each_get_a_step(saas):
+    ticket = saas.ask("Please extend my trial by 10 days and refund order A-1001.", KIM)
+    assert {step["action"] for step in ticket["plan"]} == {"extend_trial", "refund"}
+
+
 def test_what_only_resembles_a_procedure_is_none(saas):
     texts = ["Please cancel my trial.", "How long is the free trial?", "Our trial is going well."]
     assert "extend_trial" not in str([ticket["plan"] for ticket in worked(saas, texts).values()])

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from triage.app import App
+from triage.catalog.actions import ACTIONS
 from triage.connectors.demo import DemoShop
 from triage.domain.plans import new_step
 from triage.errors import BadInput, ServiceError, TriageError
@@ -53,6 +54,8 @@ def examine(home: Path, notify: Callable[[str], None]) -> Iterator[CheckResult]:
                 yield _run(f"procedures.{name}", partial(_procedure, app, name))
             for name in app.settings.lookups:
                 yield _run(f"lookups.{name}", partial(_lookup, app, name))
+            if accepts := getattr(app.settings.connectors.get("actions"), "accepts", ()):
+                yield _run("actions.accepts", partial(_accepts, app, accepts))
             yield _run("backlog", partial(_backlog, app))
         for name, connection in _connections(app).items():
             yield _run(name, partial(_answers, connection), f" Check [{name}] in {FILE_NAME}.")
@@ -109,6 +112,14 @@ def _procedure(app: App, name: str) -> str:
     if provider := app.connectors.provider_for(new_step(name)):
         return f"Once approved, it goes to the provider {provider}."
     return "Once approved, it is recorded. List it in actions.accepts to have it sent."
+
+
+def _accepts(app: App, names: Sequence[str]) -> str:
+    known = [*ACTIONS, *app.settings.procedures]
+    if unknown := [name for name in names if name not in known]:
+        hint = suggestion(unknown[0], known)
+        raise BadInput(f"actions.accepts: {unknown[0]} is no action or procedure. {hint}")
+    return ", ".join(names)
 
 
 def _lookup(app: App, name: str) -> str:

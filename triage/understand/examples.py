@@ -16,6 +16,7 @@ from triage.understand.built_in import Findings
 # Where the reader hears that sort of ask, and where the likeness alone must do.
 _LIKE, _VERY_LIKE, _THE_SAME = 0.58, 0.76, 0.95
 _LEAST = 0.48  # across languages, where the same meaning scores less
+_ANSWERED = 0.8  # the confidence of a routine ask that no likeness overrules
 _MOST_SENTENCES, _CLAUSE_WORDS = 40, 3
 _BALANCE = (
     "What is my balance?", "How much store credit do I have?", "How much money is in my account?",
@@ -47,7 +48,7 @@ class Examples:
         asked = [(ask["start"], ask["end"]) for ask in found.risky + found.routine]
         spans = sorted(sentence_spans(passage), key=lambda span: span not in asked)
         for span in spans[:_MOST_SENTENCES]:
-            if not self._as_procedure(passage, span, found):
+            if not (self.procedures and self._as_procedure(passage, span, found)):
                 self._as_lookup(passage, span, found)
         found.routine.sort(key=lambda ask: ask["start"])
         if not found.named and (named := found.naming())[0] == "account_lookup":
@@ -58,15 +59,24 @@ class Examples:
 
     def _as_procedure(self, passage: str, span: Span, found: Findings) -> bool:
         text, language = passage[span[0] : span[1]], reply_language(found.language, ENGLISH)
-        score, name = self._nearest(text, language, self.procedures)
         risky, routine = _on(span, found.risky), _on(span, found.routine)
         is_request = any(_is_unlisted(ask) or ask["kind"] == "other" for ask in risky)
-        if score < (_LIKE if is_request else _THE_SAME if routine else _VERY_LIKE):
+        is_routine = any(ask["confidence"] >= _ANSWERED for ask in routine)
+        is_built_in = any(ask["confidence"] >= SURE and not _is_unlisted(ask) for ask in risky)
+        readings = {text, *_clauses(text, language)}
+        if (risky or routine) and not (is_routine or is_built_in):
+            # "Our trial ends on Friday. Could we have longer?"
+            earlier = [one for one in sentence_spans(passage[: span[0]]) if one[0] < one[1]][-1:]
+            readings |= {passage[one[0] : span[1]] for one in earlier}
+            is_request = True
+        score, name = max(self._nearest(one, language, self.procedures) for one in readings)
+        if score < (_LIKE if is_request else _THE_SAME if is_routine else _VERY_LIKE):
             return False
+        is_all = self._nearest(text, language, self.procedures)[0] >= score
         if self._nearest(text, language, self.lookups)[0] > score:
             return False
         # A reader that hears "cancel" in the examples for pausing hears it here for that reason.
-        expected = self._intents_of(name) if score >= _VERY_LIKE else set()
+        expected = self._intents_of(name) if score >= _VERY_LIKE and is_all else set()
         found.risky = [
             ask
             for ask in found.risky
@@ -74,7 +84,8 @@ class Examples:
             or ask["kind"] == "withdrawal"
             or not (ask["kind"] == "other" or ask["intent"] in {*expected, "unknown"})
         ]
-        found.routine = [ask for ask in found.routine if ask not in routine or score < _VERY_LIKE]
+        if not is_routine or is_all:
+            found.routine = [ask for ask in found.routine if ask not in routine]
         found.risky.append(_ask(name, "procedure", passage, span, score))
         return True
 
@@ -133,7 +144,7 @@ class Examples:
 
 
 def _clauses(text: str, language: str) -> Iterator[str]:
-    """One sentence may ask for two facts."""
+    """One sentence may ask for two things."""
     start = 0
     for joint in plan_words(language)["and"].finditer(fold(text)):
         sides = text[start : joint.start()], text[joint.end() :]

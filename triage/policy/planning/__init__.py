@@ -1,6 +1,7 @@
 """Builds a plan from a mail: the steps that it asks for, and doubts about them.
 
-asks → `requests` → `wishes` (with `mentions` and `items`) → `steps` (with `refunds`, `addresses`)
+asks → `requests` → `wishes` (with `mentions`, `sharing`, `items`, `orders`)
+     → `steps` (with `refunds`, `addresses`) → `doubts`
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -24,7 +25,7 @@ from triage.policy.planning.wishes import wishes_in
 from triage.settings import Policy
 from triage.settings.procedures import Procedure
 
-_LONGEST = 20_000  # characters
+_LONGEST, _LONGEST_SENTENCE = 20_000, 1500  # characters
 _MOST_ORDERS = 30
 
 Planner = Callable[[Findings, Policy], tuple[Plan | None, list[str]]]
@@ -87,7 +88,7 @@ def propose(
     notes, mail = _notes(findings, policy), mail_of(findings, similarity)
     if findings["case"]["handover"]:
         return None, notes
-    if len(mail.text) > _LONGEST:
+    if len(mail.text) > _LONGEST or any(b - a > _LONGEST_SENTENCE for a, b in mail.sentences):
         return None, [*notes, "The message is too long to build a plan from."]
     requests, doubts = requests_in(mail)
     plan = _plan(findings, mail, requests, policy)

@@ -9,7 +9,7 @@ from triage.languages.sentences import Span
 from triage.policy.amounts import sums_in
 from triage.policy.planning.goods import SIZES, Goods, names
 from triage.policy.planning.mail import WORD, Mail, inside, is_open, span_of
-from triage.policy.planning.mentions import Mention
+from triage.policy.planning.mentions import Mention, are_joined
 from triage.policy.planning.requests import Request
 
 _NEEDS_SHIPPED = {"return": True, "exchange": True, "replace": True, "change_items": False,
@@ -55,6 +55,8 @@ def choose(mail: Mail, request: Request, mentions: Sequence[Mention]) -> Choice:
     resolved = [(one, _narrow(mail, request, one)) for one in mentions if not one.is_vague]
     settled = [(one, goods[0]) for one, goods in resolved if len(goods) == 1 and one.is_sure]
     for mention, goods in resolved:
+        if not mention.is_sure and any(_is_piece(mail, mention, whole) for whole, _ in settled):
+            continue
         count = 1 if _rank(mail, mention) else _count(mail, mention.span, mention.noun, goods)
         is_all = mail.has("all", mention.span) or (count or 0) == sum(g.available for g in goods)
         if _picks_one(mail, mention, mentions) and len(goods) > 1:
@@ -68,8 +70,7 @@ def choose(mail: Mail, request: Request, mentions: Sequence[Mention]) -> Choice:
             count = None
         elif len(goods) > 1 or not mention.is_sure:
             # "The blue cup ... the cup" is one thing, and "the jacket and the hat" are two.
-            sentence = mail.sentence_at(mention.noun[0])
-            again = [g for m, g in settled if mention.is_spelt or not inside(m.noun[0], sentence)]
+            again = [g for m, g in settled if mention.is_spelt or not are_joined(mail, m, mention)]
             if known := [one for one in goods if one in again]:
                 goods = known
             elif len(goods) == 1:
@@ -100,6 +101,13 @@ def only_line(mail: Mail, request: Request, goods: Goods, mentions: Sequence[Men
     said = [(one, _count(mail, one.span, one.noun, [goods])) for one in mentions]
     choice.quantities[goods] = _quantity(mail, request, goods, said, choice, True)
     return choice
+
+
+def _is_piece(mail: Mail, mention: Mention, whole: Mention) -> bool:
+    """The zip in "the jacket's zip has broken"."""
+    sentence = mail.sentence_at(mention.noun[0])
+    is_beside = inside(whole.noun[0], sentence) and not mail.has("and", sentence)
+    return is_beside and not mention.is_spelt and sentence in mail.reported("damaged_or_missing")
 
 
 def _picks_one(mail: Mail, mention: Mention, mentions: Sequence[Mention]) -> bool:

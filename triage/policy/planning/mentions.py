@@ -187,3 +187,9 @@ def _by_meaning(mail: Mail, span: Span, goods: Sequence[Goods], least: float = _
     is_other = bool(kinds) and all(one.kinds(words) for one in meant)
     is_sure = best >= least and best - second >= _MARGIN and not is_other
     return Mention(span, span, meant, True, is_sure=is_sure)
+
+
+def are_joined(mail: Mail, one: Mention, other: Mention) -> bool:
+    first, second = sorted((one.noun, other.noun))
+    gap = first[1], max(second[0], first[1])
+    return mail.has("and", gap) and len(WORD.findall(mail.folded, *gap)) <= 3

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from triage.policy.planning.mail import WORD, Mail, inside
-from triage.policy.planning.mentions import Mention
+from triage.policy.planning.mentions import Mention, are_joined
 from triage.policy.planning.requests import CUES, OF_ORDERS, Request
 
 
@@ -59,14 +59,9 @@ def _is_at_fault(mail: Mail, mention: Mention, mentions: Sequence[Mention]) -> b
     named = [one for one in mentions if inside(one.noun[0], sentence) and not one.is_vague]
     tagged = [one for one in named if one.is_tagged]
     if not tagged:  # "the cups and the pot came, but no jug"
-        mention.is_sure &= len({mail.clause_at(one.noun[0]) for one in named}) == 1
-    return not tagged or any(_are_joined(mail, mention, one) for one in tagged)
-
-
-def _are_joined(mail: Mail, one: Mention, other: Mention) -> bool:
-    first, second = sorted((one.noun, other.noun))
-    gap = first[1], max(second[0], first[1])
-    return mail.has("and", gap) and len(WORD.findall(mail.folded, *gap)) <= 3
+        is_one_kind = all(set(one.goods) & set(mention.goods) for one in named)
+        mention.is_sure &= is_one_kind or len({mail.clause_at(one.noun[0]) for one in named}) == 1
+    return not tagged or any(are_joined(mail, mention, one) for one in tagged)
 
 
 def _is_listed(mail: Mail, request: Request, place: int) -> bool:

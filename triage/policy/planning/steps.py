@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import combinations
 
 from triage.domain.money import Money
 from triage.domain.orders import OrderFacts, overlap_note
@@ -43,47 +44,47 @@ def steps_for(mail: Mail, wishes: Sequence[Wish], policy: Policy) -> Plan:
 def _without_overlaps(mail: Mail, wishes: list[Wish]) -> tuple[list[Wish], list[str]]:
     """Goods can have only one fate. A refund beside a return, say, is just that return."""
     doubts = []
-    for wish in list(wishes):
-        for other in wishes:
-            if wish not in wishes or other is wish or other.order is not wish.order:
-                continue
-            own, theirs = set(wish.choice.quantities), set(other.choice.quantities)
-            pair = wish.action, CUES[other.action]
-            if pair == ("refund", "cancel") and other.is_whole:
-                wish.is_whole = not refunds.asked_sums(mail, wish.spans, wish.order)[0]
-            elif "address" in (CUES[wish.action], pair[1]) or (own and theirs and not own & theirs):
-                continue
-            elif pair == ("refund", "return") and refunds.wants_shipping(mail, wish.spans):
-                wishes.remove(wish)
+    for first, second in combinations(list(wishes), 2):
+        goods = [set(wish.choice.quantities) for wish in (first, second)]
+        by_cue = {CUES[wish.action]: wish for wish in (first, second)}
+        if first.order is not second.order or first not in wishes or second not in wishes:
+            continue
+        if by_cue.keys() == {"refund", "cancel"} and by_cue["cancel"].is_whole:
+            refund = by_cue["refund"]
+            refund.is_whole = not refunds.asked_sums(mail, refund.spans, refund.order)[0]
+        elif "address" in by_cue or (all(goods) and not goods[0] & goods[1]):
+            continue
+        elif part := _part_of_the_other(mail, by_cue):
+            for one in goods[part is first]:
+                part.choice.quantities.pop(one, None)
+            if part.action == "refund" and refunds.wants_shipping(mail, part.spans):
                 doubts.append("They also ask for the shipping back: add it to the refund.")
-            elif pair in (("refund", "return"), ("refund", "cancel")) or (
-                pair in (("return", "swap"), ("return", "replace"))
-                and not _is_choice(mail, wish, other)
-            ):
-                for goods in theirs:
-                    wish.choice.quantities.pop(goods, None)
-                if not wish.choice.quantities or wish.is_whole:
-                    wishes.remove(wish)
-            elif (
-                wish.spans[0] >= other.spans[0]
-                and (CUES[other.action], CUES[wish.action])
-                not in (
-                    ("refund", "return"),
-                    ("refund", "cancel"),
-                    ("return", "swap"),
-                    ("return", "replace"),
-                )
-            ) or (_is_choice(mail, wish, other) and wish.spans[0] > other.spans[0]):
-                is_correction = mail.has("instead", wish.spans[0]) and not _is_choice(
-                    mail, wish, other
-                )
-                dropped, chosen = (other, wish) if is_correction else (wish, other)
-                wishes.remove(dropped)
-                doubts.append(
-                    f"They speak of both {_said(chosen)} and {_said(dropped)} for the same goods."
-                )
-                break
+                wishes.remove(part)
+            elif not part.choice.quantities or part.is_whole:
+                wishes.remove(part)
+        else:
+            is_correction = mail.has("instead", second.spans[0])
+            is_correction &= not _is_choice(mail, first, second)
+            chosen, dropped = (second, first) if is_correction else (first, second)
+            wishes.remove(dropped)
+            doubts.append(
+                f"They speak of both {_said(chosen)} and {_said(dropped)} for the same goods."
+            )
     return wishes, doubts
+
+
+def _part_of_the_other(mail: Mail, by_cue: dict[str, Wish]) -> Wish | None:
+    """Of two wishes about the same goods, the one that the other takes in."""
+    if by_cue.keys() in ({"refund", "return"}, {"refund", "cancel"}):
+        return by_cue["refund"]
+    if _is_choice(mail, *by_cue.values()):
+        return None
+    if by_cue.keys() in ({"return", "swap"}, {"return", "replace"}):
+        return by_cue["return"]
+    if by_cue.keys() == {"swap", "replace"}:  # "send me the right size" reads as both
+        unworded = [w for cue, w in by_cue.items() if not any(mail.has(cue, s) for s in w.spans)]
+        return unworded[0] if len(unworded) == 1 else None
+    return None
 
 
 def _said(wish: Wish) -> str:
@@ -207,7 +208,7 @@ def _move_goods(mail: Mail, wish: Wish, policy: Policy) -> Plan:
 
 
 def _thinks_it_waits(mail: Mail, wish: Wish, goods: Goods) -> bool:
-    place = wish.choice.places[goods]
+    place = wish.choice.places.get(goods, wish.spans[0][0])
     is_alone = len(mail.orders) == 1
     return any(
         mail.has("not_shipped", span)
