@@ -16,7 +16,8 @@ COMMANDS = {
     "Work": {"run": "work", "batch": "work", "sync": "work", "worker": "work"},
     "Review": {
         "pending": "reading", "review": "review", "resume": "resume", "show": "reading",
-        "list": "reading", "reopen": "resume", "actions": "actions",
+        "list": "reading", "reopen": "resume", "note": "handling", "assign": "handling",
+        "snooze": "handling", "merge": "handling", "actions": "actions",
         "quarantine": "quarantine",
         "reconcile": "reconcile",
     },

@@ -19,14 +19,14 @@ def settle_and_show(
     json: bool,
 ) -> None:
     report = service.settle(ticket, on_step)
-    _show(context, service, report.tickets[0], json=json)
+    show_outcome(context, service, report.tickets[0], json=json)
     if finished := service.finish_leftovers():  # after the answer, which need not wait for it
         notice(f"Also finished {counted(finished, 'ticket')} that an earlier command left.")
         say_if_queued(service.app)
     fail_on(report.problems)
 
 
-def _show(context: typer.Context, service: Service, ticket: Ticket, *, json: bool) -> None:
+def show_outcome(context: typer.Context, service: Service, ticket: Ticket, *, json: bool) -> None:
     if json:
         emit(service.as_json(ticket))
     else:

@@ -20,15 +20,25 @@ _SCREENFUL = 50
 
 IntentFilter = Annotated[str | None, typer.Option(metavar="NAME", help="Only this intent.")]
 PriorityFilter = Annotated[Priority | None, typer.Option(help="Only this priority.")]
+AssigneeFilter = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Only those assigned to this person.")
+]
 
 
 def queue_of(
-    service: Service, intent: str | None, priority: Priority | None, *, overdue: bool = False
+    service: Service,
+    intent: str | None,
+    priority: Priority | None,
+    assignee: str | None,
+    *,
+    overdue: bool = False,
 ) -> Selection:
     if intent is not None and intent not in (known := service.intents()):
         raise BadInput(f"{intent} is not an intent. {suggestion(intent, known)}")
     before = overdue_before(service.settings.policy) if overdue else None
-    return Selection(queue=True, intent=intent, priority=priority, waiting_before=before)
+    return Selection(
+        queue=True, intent=intent, priority=priority, assignee=assignee, waiting_before=before
+    )
 
 
 def pending(
@@ -36,6 +46,7 @@ def pending(
     limit: Limit = None,
     intent: IntentFilter = None,
     priority: PriorityFilter = None,
+    assignee: AssigneeFilter = None,
     overdue: Annotated[
         bool, typer.Option("--overdue", help="Only reviews that are past due.")
     ] = False,
@@ -47,8 +58,11 @@ def pending(
     Example: triage pending --priority urgent
     """
     service = open_service(context)
-    queue = queue_of(service, intent, priority, overdue=overdue)
-    _print(service, replace(queue, with_snoozed=all_), limit, json=json)
+    queue = queue_of(service, intent, priority, assignee, overdue=overdue)
+    whole = replace(queue, with_snoozed=True)
+    _print(service, whole if all_ else queue, limit, json=json)
+    if not (all_ or json) and (snoozed := service.count(whole) - service.count(queue)):
+        notice(f"{snoozed:,} snoozed; --all shows them.")
 
 
 def list_(
@@ -62,6 +76,7 @@ def list_(
     search: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Words of a message, subject or address.")
     ] = None,
+    assignee: AssigneeFilter = None,
     limit: Limit = None,
     json: Json = False,
 ) -> None:
@@ -69,7 +84,8 @@ def list_(
 
     Example: triage list --search "broken lamp"
     """
-    _print(open_service(context), Selection(status=status, search=search), limit, json=json)
+    selection = Selection(status=status, search=search, assignee=assignee)
+    _print(open_service(context), selection, limit, json=json)
 
 
 def _print(service: Service, selection: Selection, limit: int | None, *, json: bool) -> None:
@@ -105,7 +121,7 @@ def show(
     ] = None,
     json: Json = False,
 ) -> None:
-    """Show one ticket: messages, order, reasons, proposal, reply and history.
+    """Show one ticket: messages, replies, notes, order, proposal, related tickets and history.
 
     Example: triage show ticket-8821
     """
@@ -119,10 +135,9 @@ def show(
     if json:
         emit(service.as_full_json(ticket))
         return
-    from triage.cli.render import full_view
+    from triage.cli.story import full_view
 
-    messages, history = service.messages(ticket), service.history(ticket)
-    console().print(full_view(ticket, messages, history, service.settings.policy))
+    console().print(full_view(ticket, service.story(ticket), service.settings.policy))
     if ticket.status == "waiting":
         say(f"\nResume with: {common.resume_line(context, ticket)}")
 

@@ -14,8 +14,8 @@ from triage.catalog.actions import describe
 from triage.domain.money import Money
 from triage.domain.orders import LineFacts, OrderFacts, overlap_note
 from triage.domain.plans import Step, paid_by, steps_of
-from triage.domain.tickets import Event, Message, Ticket
-from triage.service.views import is_overdue
+from triage.domain.tickets import Message, Ticket
+from triage.service.views import is_overdue, snoozed_until
 from triage.settings import Policy
 from triage.text import one_line, printable
 
@@ -86,6 +86,8 @@ def queue_table(rows: Iterable[tuple[Ticket, Message]], policy: Policy, *, is_li
     grid = table("Ticket", "Priority", "Age", "Intent", "Proposal", "Message", cropped="Message")
     for ticket, message in rows:
         marks = "(demo) " if ticket.demo and is_live else ""
+        marks += "(snoozed) " if snoozed_until(ticket) else ""
+        marks += f"@{one_line(ticket.assignee, 12)} " if ticket.assignee else ""
         marks += "(new) " if ticket.seen != ticket.messages else ""
         grid.add_row(
             text(ticket.id),
@@ -103,6 +105,10 @@ def _plan_in_short(ticket: Ticket) -> str:
     names = dict.fromkeys(step["action"].split("_")[0] for step in steps if not step["amount"])
     said = " + ".join([*names, *map(str, paid_by(steps))])
     return f"{said} ?" if ticket.plan and ticket.plan["doubts"] else said
+
+
+def total_of(steps: Sequence[Step]) -> str:
+    return " and ".join(map(str, paid_by(steps))) or "no money"
 
 
 def ticket_lines(
@@ -205,7 +211,7 @@ def case_fields(ticket: Ticket) -> list[tuple[str, str | None]]:
     decision = ticket.decision and f"{ticket.decision}, by {ticket.decided_by}"
     orders = [ticket.order, *ticket.other_orders] if ticket.order else []
     is_waiting = ticket.status == "waiting"
-    is_snoozed = is_waiting and (ticket.snoozed_until or "") > clock.now()
+    until = snoozed_until(ticket)
     return [
         ("Order", "\n".join(map(order_details, orders))),
         ("Refunded", ticket.order and refunds_line(ticket.order)),
@@ -213,22 +219,11 @@ def case_fields(ticket: Ticket) -> list[tuple[str, str | None]]:
         ("Why", "\n".join(ticket.reasons)),
         ("Proposal", plan_lines(dict(enumerate(steps_of(ticket.plan), 1)))),
         ("Doubts", "\n".join(ticket.plan["doubts"]) if ticket.plan and is_waiting else None),
-        ("Snoozed", f"until {local_time(ticket.snoozed_until or '')}" if is_snoozed else None),
+        ("Snoozed", until and f"until {local_time(until)}"),
+        ("Assignee", ticket.assignee),
+        ("Merged", ticket.merged_into and f"into {ticket.merged_into}"),
         ("Decision", decision),
     ]
-
-
-def message_lines(message: Message, *, is_new: bool) -> Text:
-    title = f"Message {message.number} · {local_time(message.sent_at or message.received_at)}"
-    lines = [text(title + (f" · {one_line(message.subject)}" if message.subject else ""), "bold")]
-    if is_new:
-        lines[0] = text("NEW ", "bold yellow").append(lines[0])
-    lines += [text(f"! {warning}", "yellow") for warning in message.warnings]
-    if message.attachments:
-        lines.append(
-            text(f"Attached, not opened: {one_line(', '.join(message.attachments))}", "yellow")
-        )
-    return Text("\n").join([*lines, text(message.text)])
 
 
 def block(title: str, body: str) -> Group:
@@ -242,30 +237,3 @@ def outcome_view(ticket: Ticket, policy: Policy, *, with_reply: bool) -> Group:
     if ticket.reply and with_reply and (len(view) == 1 or ticket.snoozed_until):
         view.append(block("Reply", ticket.reply))
     return Group(*view)
-
-
-def full_view(
-    ticket: Ticket, messages: Sequence[Message], history: Sequence[Event], policy: Policy
-) -> Group:
-    about = [
-        ("From", sender_line(ticket, messages[-1])),
-        *case_fields(ticket),
-        ("Sources", ", ".join(ticket.sources)),
-    ]
-    view: list[RenderableType] = [heading(ticket, policy), fields(about)]
-    for message in messages:
-        is_new = ticket.status == "waiting" and message.number > ticket.seen
-        view += [Text(), message_lines(message, is_new=is_new)]
-    view += [
-        block(title, body)
-        for title, body in (("Reply", ticket.reply), ("Draft", ticket.draft))
-        if body
-    ]
-    events = table("When", "Who", "What", "")
-    for column in events.columns[:3]:
-        column.no_wrap = True
-    for event in history:
-        events.add_row(
-            *map(text, (local_time(event.at), one_line(event.by, 20), event.event, event.detail))
-        )
-    return Group(*view, Text(), events)

@@ -6,18 +6,21 @@ from typing import Annotated
 import typer
 
 from triage.cli import common
-from triage.cli.outcome import settle_and_show
-from triage.cli.output import notice
+from triage.cli.outcome import settle_and_show, show_outcome
+from triage.cli.output import fail_on, notice
 from triage.domain.money import parse_amount
-from triage.domain.tickets import DecisionKind, Request
-from triage.errors import BadInput
+from triage.domain.plans import steps_of
+from triage.domain.tickets import DecisionKind, Request, Ticket
+from triage.errors import BadInput, TriageError
 from triage.service.api import Service
-from triage.text import one_line, storable
+from triage.text import counted, one_line, storable
 
 
 def resume(
     context: typer.Context,
-    ticket_id: common.TicketId,
+    ticket_ids: Annotated[
+        list[str], typer.Argument(metavar="ID...", help="The ticket, or several to decide alike.")
+    ],
     approve: Annotated[bool, typer.Option("--approve", help="Carry out the plan.")] = False,
     reject: Annotated[bool, typer.Option("--reject", help="Decline politely.")] = False,
     reply: Annotated[
@@ -54,6 +57,9 @@ def resume(
     anyway: Annotated[
         bool, typer.Option("--anyway", help="Approve despite a change since the proposal.")
     ] = False,
+    keep_open: Annotated[
+        bool, typer.Option("--keep-open", help="With --reply: send it, and leave it waiting.")
+    ] = False,
     remember: Annotated[
         bool, typer.Option("--remember", help="With --reply: send it to the next such question.")
     ] = False,
@@ -68,7 +74,7 @@ def resume(
     ] = None,
     json: common.Json = False,
 ) -> None:
-    """Decide a waiting ticket.
+    """Decide a waiting ticket, or several.
 
     Example: triage resume ticket-8821 --approve --amount 12.50
     """
@@ -85,6 +91,14 @@ def resume(
         raise BadInput("--order is empty. Give the order's id.")
     if remember and kind != "reply":
         raise BadInput("--remember goes with --reply TEXT, and no other decision.")
+    if keep_open and kind != "reply":
+        raise BadInput("--keep-open goes with --reply TEXT, and no other decision.")
+    ticket_ids = list(dict.fromkeys(ticket_ids))
+    details = (amount, order, skip or None, arg or None, line or None, do, add, step, seen)
+    if len(ticket_ids) > 1 and (anyway or remember or any(one is not None for one in details)):
+        raise BadInput(
+            "Changes to a plan, --seen, --anyway and --remember are for one ticket. Give one ID."
+        )
     service = common.open_service(context)
     request = Request(
         kind=kind,
@@ -103,15 +117,61 @@ def resume(
         step=step,
         anyway=anyway,
     )
-    decided = service.decide(ticket_id, request)
+    if len(ticket_ids) > 1:
+        _decide_each(context, service, ticket_ids, request, keep_open=keep_open, json=json)
+        return
+    ticket = _decide(service, ticket_ids[0], request, keep_open=keep_open)
     common.say_if_demo(service.app)
-    for said in decided.notices:
-        notice(said, style="yellow")
     if remember and reply:
         from triage.cli.answers import remember_reply
 
-        remember_reply(service.app, decided.ticket, reply, request.by)
-    settle_and_show(context, service, decided.ticket, json=json)
+        remember_reply(service.app, ticket, reply, request.by)
+    settle_and_show(context, service, ticket, json=json)
+
+
+def _decide(service: Service, ticket_id: str, request: Request, *, keep_open: bool) -> Ticket:
+    if keep_open:
+        ticket, notices = service.reply_and_keep_open(ticket_id, request)
+    else:
+        decided = service.decide(ticket_id, request)
+        ticket, notices = decided.ticket, decided.notices
+    for said in notices:
+        notice(said, style="yellow")
+    return ticket
+
+
+def _decide_each(
+    context: typer.Context,
+    service: Service,
+    ticket_ids: list[str],
+    request: Request,
+    *,
+    keep_open: bool,
+    json: bool,
+) -> None:
+    """Each is decided alone, so one that is refused stops no other."""
+    tickets = [service.app.store.tickets.get(name) for name in ticket_ids]
+    common.say_if_demo(service.app)
+    if request.kind == "approve":
+        from triage.cli.render import total_of
+
+        waiting = [one for one in tickets if one.status == "waiting"]
+        total = total_of([step for one in waiting for step in steps_of(one.plan)])
+        notice(f"The plans of {counted(len(waiting), 'waiting ticket')} pay {total} in all.", "")
+    codes, problems = [], []
+    for ticket in tickets:
+        try:
+            _decide(service, ticket.id, request, keep_open=keep_open)
+        except TriageError as error:
+            notice(f"{ticket.id} was not decided: {error}", style="red")
+            codes.append(error.exit_code)
+            continue
+        report = service.settle(ticket)
+        problems += report.problems
+        show_outcome(context, service, report.tickets[0], json=json)
+    if len(codes) == len(tickets):
+        raise typer.Exit(max(codes))
+    fail_on([*problems, *([f"{len(codes)} of {len(tickets)} were not decided."] if codes else [])])
 
 
 def reopen(

@@ -15,6 +15,7 @@ from triage.cli import common, keyboard, render, screen
 from triage.cli.output import console, notice, say
 from triage.cli.reading import IntentFilter, PriorityFilter, queue_of
 from triage.cli.resume import checked_intent
+from triage.cli.story import full_view
 from triage.domain.money import parse_amount
 from triage.domain.plans import Step
 from triage.domain.tickets import PAST_TENSE, DecisionKind, Request, Ticket
@@ -44,7 +45,7 @@ def review(
         )
     service = common.open_service(context)
     app = service.app
-    queue, name = queue_of(service, intent, priority), common.reviewer(by)
+    queue, name = queue_of(service, intent, priority, None), common.reviewer(by)
     common.say_if_demo(app)
     if not app.store.tickets.select(queue, 1):
         say("No ticket is waiting.")
@@ -160,7 +161,7 @@ class _Session:
         self.news += self._finisher.news()
         place = f"{app.store.tickets.count(self._queue) - len(self._skipped):,} left"
         return screen.Sheet(
-            ticket, app.store.messages.of(ticket), proposal, self._reply, place, self.news
+            ticket, self._service.story(ticket), proposal, self._reply, place, self.news
         )
 
     def _approve(self) -> None:
@@ -238,10 +239,8 @@ class _Session:
             self._request = replace(self._request, version=self._ticket.version)
 
     def _view(self) -> None:
-        store, ticket = self._app.store, replace(self._ticket, draft=self._reply)
-        view = render.full_view(
-            ticket, store.messages.of(ticket), store.history.of(ticket), self._app.settings.policy
-        )
+        ticket = replace(self._ticket, draft=self._reply)
+        view = full_view(ticket, self._service.story(ticket), self._app.settings.policy)
         screen.page_through(self.console, view)
 
     def _skip(self) -> None:

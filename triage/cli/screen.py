@@ -11,7 +11,9 @@ from rich.text import Text
 
 from triage.cli import render
 from triage.cli.keyboard import key_after
-from triage.domain.tickets import Message, Ticket
+from triage.cli.story import entry_lines
+from triage.domain.tickets import Ticket
+from triage.service.story import Story
 from triage.settings import Policy
 
 Lines = list[list[Segment]]
@@ -35,7 +37,7 @@ class Sheet:
     """What is on the screen for one ticket."""
 
     ticket: Ticket
-    messages: Sequence[Message]
+    story: Story
     proposal: str
     reply: str | None
     place: str
@@ -57,7 +59,7 @@ def draw(console: Console, sheet: Sheet, policy: Policy) -> None:
         ),
         render.fields(
             [
-                ("From", render.sender_line(ticket, sheet.messages[-1])),
+                ("From", render.sender_line(ticket, sheet.story.latest)),
                 ("Proposal", about.pop("Proposal")),
             ]
         ),
@@ -70,8 +72,7 @@ def draw(console: Console, sheet: Sheet, policy: Policy) -> None:
     bottom = [*lines(Rule(style="dim"), *keys), *news]
     # The newest message comes first, so that it is the last thing to be cut.
     conversation = [
-        render.message_lines(message, is_new=message.number > ticket.seen)[:_MOST_DRAWN]
-        for message in reversed(sheet.messages)
+        entry_lines(entry, sheet.story)[:_MOST_DRAWN] for entry in reversed(sheet.story.entries)
     ]
     sections = [
         lines(render.fields([*about.items(), ("Why", why)])),

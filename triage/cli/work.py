@@ -111,7 +111,7 @@ def _print_tickets(
         tally[ticket.status] += 1
         latest = store.messages.latest(ticket)
         if json:
-            emit(ticket_json(ticket, latest, app.settings.policy))
+            emit(ticket_json(ticket, latest, app.settings.policy, store.tickets.related(ticket)))
         else:
             latest.text = latest.text[:400]
             rows.append((ticket, latest))

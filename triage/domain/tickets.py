@@ -49,6 +49,9 @@ class Ticket:
     priority: Priority = "normal"
     waiting_since: str | None = None
     snoozed_until: str | None = None  # a waiting ticket stays out of the queue until then
+    assignee: str | None = None
+    merged_into: str | None = None  # the id of the ticket that takes its further messages
+    thread_of: int | None = None  # the ticket, from another address, whose mail thread it is in
     automated: bool = False  # answered, and never needed a person
     corrected_intent: str | None = None
     tokens: int = 0
@@ -88,6 +91,7 @@ class Ticket:
     reopened: bool = False  # this turn is for a further decision, and no message led to it
     later: list[Later] = field(default_factory=list)
     draft: str | None = None
+    draft_by: str | None = None  # "assistant", over MCP; None: the agent
     sources: list[str] = field(default_factory=list)
     unanswered: list[Unanswered] = field(default_factory=list)  # of every turn
     decision: DecisionKind | None = None
@@ -153,12 +157,14 @@ class Request:
     add: str | None = None  # an action after the plan
     step: int | None = None  # the one that amount, order, args and lines are for, if several fit
     anyway: bool = False  # approves despite what has changed since the proposal
+    plan: tuple[Step, ...] | None = None  # as edited so far on the screen, in place of the proposal
     shown: tuple[Step, ...] | None = None  # on the reviewer's screen: no others are carried out
 
     @property
     def edits(self) -> str | None:
         """A digest of the changes to the plan, apart from its amount and order."""
         edits = [sorted(set(self.skip)), sorted(self.args), sorted(self.lines), self.do, self.add]
+        edits += [] if self.plan is None else [digest(self.plan)]
         return digest(*edits, self.step) if any(edits) else None
 
 
@@ -200,6 +206,7 @@ class Outgoing:
     conversation: str | None = None  # as on the ticket
     known_reply: str | None = None  # likewise
     ticket_status: Status | None = None  # once the turn that wrote it has ended
+    answers: int | None = None  # the number of the message that it replies to; not in format 1
     is_note: bool = False  # for a helpdesk's agents, and never shown to the customer
     status: Literal["pending", "sent", "failed"] = "pending"
     attempts: int = 0

@@ -15,7 +15,7 @@ from collections.abc import Sequence
 from triage import clock
 from triage.domain.orders import without
 from triage.domain.plans import Plan, Step, anonymous, steps_of
-from triage.domain.tickets import Decision, Later, Ticket
+from triage.domain.tickets import PRIORITIES, Decision, Later, Ticket
 
 
 def ignore(ticket: Ticket, reason: str) -> None:
@@ -102,6 +102,22 @@ def reopen(ticket: Ticket, reason: str) -> None:
     propose_again(ticket, reason, [])
 
 
+def merge(ticket: Ticket, into: Ticket, reason: str) -> None:
+    """`into` already has the messages of `ticket`, as its latest."""
+    if into.status == "waiting":
+        escalate(into, reason)
+    else:
+        first = into.first if into.status == "needs_info" else into.last + 1
+        _open_turn(into, first, into.messages)
+        into.holds, into.seen = [reason], 0
+    into.priority = max(into.priority, ticket.priority, key=PRIORITIES.index)
+    into.assignee = into.assignee or ticket.assignee
+    into.unanswered += [{**one, "turn": into.turn} for one in ticket.unanswered]
+    ticket.status, ticket.merged_into, ticket.automated = "resolved", into.id, False
+    ticket.last, ticket.reasons, ticket.unanswered = ticket.messages, [], []
+    ticket.plan = ticket.draft = ticket.interrupt = ticket.snoozed_until = None
+
+
 def take_up_later(ticket: Ticket) -> None:
     if ticket.later and ticket.status in ("resolved", "needs_info"):
         later = ticket.later.pop(0)
@@ -114,7 +130,7 @@ def end_turn(ticket: Ticket, answers: Sequence[str], *, asked_customer: bool) ->
     ticket.status = "needs_info" if asked_customer else "resolved"
     ticket.questions += asked_customer
     ticket.answered = list(dict.fromkeys([*ticket.answered, *answers]))
-    ticket.interrupt = ticket.draft = None
+    ticket.interrupt = ticket.draft = ticket.draft_by = None
     take_next_message(ticket)
     take_up_later(ticket)
 
@@ -168,7 +184,7 @@ def erase(ticket: Ticket) -> None:
     ticket.last, ticket.demo = ticket.messages, False
     ticket.to_finish, ticket.holds, ticket.reasons = [], [], []
     ticket.candidates, ticket.answered, ticket.unanswered = [], [], []
-    ticket.other_orders, ticket.later = [], []
+    ticket.other_orders, ticket.later, ticket.merged_into = [], [], None
     if ticket.plan:
         ticket.plan = {"steps": list(map(anonymous, ticket.plan["steps"])), "doubts": []}
     ticket.name = ticket.order = ticket.draft = ticket.reply = ticket.interrupt = None
@@ -185,4 +201,4 @@ def _open_turn(ticket: Ticket, first: int, last: int) -> None:
     ticket.holds, ticket.reasons, ticket.candidates, ticket.sources = [], [], [], []
     ticket.plan = ticket.draft = ticket.decision = ticket.decided_by = None
     ticket.interrupt = ticket.waiting_since = ticket.corrected_intent = None
-    ticket.snoozed_until = None
+    ticket.snoozed_until = ticket.merged_into = ticket.draft_by = None

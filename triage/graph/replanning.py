@@ -51,6 +51,7 @@ class Replanner:
             None,
             None if state["plan"] else ticket.order,
         )
+        ticket.draft_by = None
         ticket.reasons = list(dict.fromkeys(ticket.reasons + state["notes"]))
         orders = state["account"].get("orders", []) if "account" in state else []
         stand_behind(self._store, self._tools, ticket, orders)

@@ -9,7 +9,7 @@ from typing import Any
 from langgraph.types import Command
 
 from triage.catalog.actions import describe
-from triage.connectors.demo import CUSTOMER
+from triage.connectors.routing import channel_for, usual_channel
 from triage.domain import transitions
 from triage.domain.plans import new_step, plan_of
 from triage.domain.tickets import PRIORITIES, Message, Outgoing, Ticket
@@ -115,7 +115,7 @@ class Runner:
                 self._settings,
                 case,
                 message,
-                is_sent=self._channel(ticket) != "file",
+                is_sent=usual_channel(self._settings, ticket, demo=self._demo) != "file",
                 unsaved=self._unsaved_replies,
             )
             case["holds"] += queue_holds(self._store, ticket, message, self._unsaved_tickets)
@@ -270,16 +270,9 @@ class Runner:
         transitions.take_up_later(ticket)
         return work
 
-    def _channel(self, ticket: Ticket) -> str:
-        if self._demo:
-            return "file"
-        return ticket.channel or ("smtp" if "smtp" in self._settings.connectors else "file")
-
     def _address(self, ticket: Ticket, turn: int, to: Message, text: str) -> Outgoing:
         reply = address_reply(self._settings.shop, self._store.home_id, ticket, turn, to, text)
-        has_address = ticket.sender is not None and not (ticket.demo and ticket.sender == CUSTOMER)
-        reply.channel = self._channel(ticket) if has_address or ticket.channel else "file"
-        reply.conversation, reply.known_reply = ticket.conversation, ticket.known_reply
+        reply.channel = channel_for(self._settings, ticket, demo=self._demo)
         return reply
 
 

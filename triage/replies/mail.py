@@ -39,16 +39,22 @@ def new_mail(shop: Shop, key: str, recipient: str | None, subject: str, body: st
 
 
 def address_reply(
-    shop: Shop, home_id: str, ticket: Ticket, turn: int, to: Message, body: str
+    shop: Shop, home_id: str, ticket: Ticket, turn: int, to: Message, body: str, mark: str = ""
 ) -> Outgoing:
+    """`mark` sets it apart from the reply that ends the turn."""
     language = reply_language(ticket.language, shop.language)
     subject = one_line(to.subject, 200) or f"{translate(language, NO_SUBJECT)} {shop.name}"
     if not subject.lower().startswith("re:"):
         subject = f"Re: {subject}"
     outgoing = new_mail(
-        shop, f"{home_id} {ticket.thread(turn)} {ticket.created_at}", ticket.sender, subject, body
+        shop,
+        f"{home_id} {ticket.thread(turn)} {ticket.created_at}{mark}",
+        ticket.sender,
+        subject,
+        body,
     )
-    outgoing.ticket = ticket.seq
+    outgoing.ticket, outgoing.answers = ticket.seq, to.number
+    outgoing.conversation, outgoing.known_reply = ticket.conversation, ticket.known_reply
     outgoing.file_name = (
         f"{re.sub(r'[^A-Za-z0-9_-]', '_', ticket.id)[:60]}.{turn}.{outgoing.file_name}"
     )

@@ -9,7 +9,9 @@ from triage.app import App
 from triage.catalog.intents import BUILT_IN
 from triage.domain.tickets import Event, Message, Request, Ticket
 from triage.models import Incoming
-from triage.service.views import action_json, ticket_json
+from triage.service import handling
+from triage.service.story import Story, story_of
+from triage.service.views import action_json, reply_json, ticket_json
 from triage.settings import Settings
 from triage.store.ledger import Booking
 from triage.store.tickets import Selection
@@ -92,6 +94,21 @@ class Service:
 
         return reopen(self.app.store, ticket_id, by)
 
+    def reply_and_keep_open(self, ticket_id: str, request: Request) -> tuple[Ticket, list[str]]:
+        return self.decider.reply_and_keep_open(ticket_id, request)
+
+    def note(self, ticket_id: str, text: str, by: str) -> Ticket:
+        return handling.note(self.app.store, ticket_id, text, by)
+
+    def assign(self, ticket_id: str, name: str | None, by: str) -> Ticket:
+        return handling.assign(self.app.store, ticket_id, name, by)
+
+    def snooze(self, ticket_id: str, until: str, by: str, version: int | None = None) -> Ticket:
+        return handling.snooze(self.app.store, ticket_id, until, by, version)
+
+    def merge(self, ticket_id: str, into: str, by: str) -> Ticket:
+        return handling.merge(self.app.store, ticket_id, into, by)
+
     def tick_off(self, key: str, by: str) -> Booking:
         from triage.service.todo import tick_off
 
@@ -150,6 +167,9 @@ class Service:
     def history(self, ticket: Ticket) -> list[Event]:
         return self.app.store.history.of(ticket)
 
+    def story(self, ticket: Ticket) -> Story:
+        return story_of(self.app.store, ticket)
+
     def actions(self) -> list[Booking]:
         return self.app.store.ledger.all()
 
@@ -159,11 +179,13 @@ class Service:
         return list(dict.fromkeys([*BUILT_IN, *own, *self.app.store.learning.labels()]))
 
     def as_json(self, ticket: Ticket) -> dict[str, Any]:
-        return ticket_json(ticket, self.latest_message(ticket), self.settings.policy)
+        related = self.app.store.tickets.related(ticket)
+        return ticket_json(ticket, self.latest_message(ticket), self.settings.policy, related)
 
     def as_full_json(self, ticket: Ticket) -> dict[str, Any]:
         return self.as_json(ticket) | {
             "conversation": [vars(message) for message in self.messages(ticket)],
+            "replies": [reply_json(one) for one in self.app.store.outbox.replies(ticket.seq)],
             "history": [vars(event) for event in self.history(ticket)],
             "actions": [action_json(one) for one in self.app.store.ledger.of(ticket.id)],
         }

@@ -66,7 +66,7 @@ def work_out(
         raise Refused(_no_such_order(ticket.order["id"], orders))
     editor = Editor(request, orders, ledger, named, usual, settings.procedures, from_the_mail)
     implied = action_for(request.intent or ticket.corrected_intent or ticket.intent)
-    steps = editor.edit(steps_of(ticket.plan), implied)
+    steps = editor.edit(steps_of(ticket.plan) if request.plan is None else request.plan, implied)
     if not steps:
         if request.reply and ticket.proposal and ticket.proposal["action"] == "reply":
             return Approval({}, named or usual, [], [])

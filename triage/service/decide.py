@@ -1,12 +1,13 @@
 """Records a reviewer's decision. The first one wins, and its amounts are reserved with it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from triage import clock
 from triage.catalog.actions import action_named, describe, describe_all
 from triage.connectors.demo import CUSTOMER
 from triage.connectors.registry import Connectors
+from triage.connectors.routing import channel_for
 from triage.domain.orders import OrderFacts, order_key, order_named, overlap_note
 from triage.domain.plans import Step, steps_of
 from triage.domain.tickets import PAST_TENSE, Decision, Request, Ticket
@@ -67,6 +68,34 @@ class Decider:
                 raise Refused(f"{ticket.id} has changed meanwhile. See `triage show {ticket.id}`.")
             return self._record(current, request, orders)
 
+    def reply_and_keep_open(self, ticket_id: str, request: Request) -> tuple[Ticket, list[str]]:
+        """The plan stays. The same words are sent once for each message. Also gives notices."""
+        from triage.replies.mail import address_reply
+
+        store, text = self.store, request.reply or ""
+        with store.write():
+            ticket = store.tickets.get(ticket_id)
+            if ticket.status != "waiting":
+                raise Refused(f"{ticket.id} is {ticket.status}. `triage reopen` makes it wait.")
+            self._refuse_unseen(ticket, request)
+            to = store.messages.latest(ticket)
+            mark = digest(to.number, text)
+            reply = address_reply(
+                self.settings.shop, store.home_id, ticket, ticket.turn, to, text, mark
+            )
+            if store.outbox.find(reply.message_id):
+                return ticket, [f"{ticket.id} already had this reply. Nothing was changed."]
+            reply.channel = channel_for(self.settings, ticket, demo=self.orders.demo)
+            store.outbox.add(replace(reply, automatic=False))
+            store.history.add(ticket, "replied", "It keeps waiting.", request.by)
+            if request.intent:
+                self._correct(ticket, request.intent, request.by)
+            if request.note:
+                store.history.add(ticket, "note", request.note, request.by)
+            ticket.reply, ticket.seen = text, ticket.messages
+            store.tickets.save(ticket)
+            return ticket, []
+
     def preview(self, ticket: Ticket, request: Request) -> Preview:
         """What approving would carry out now, with the request's edits. Changes nothing.
 
@@ -108,6 +137,10 @@ class Decider:
         """The earlier decision, if this is the same. Raises unless a decision may be made."""
         if decision := earlier_decision(self.store, ticket, request):
             return Decided(ticket, decision, [already(ticket, decision)], is_repeat=True)
+        self._refuse_unseen(ticket, request)
+        return None
+
+    def _refuse_unseen(self, ticket: Ticket, request: Request) -> None:
         if (ticket.seen if request.seen is None else request.seen) != ticket.messages:
             latest = one_line(self.store.messages.latest(ticket).text, 300)
             news = "The customer wrote again" if ticket.messages > 1 else "The only message is"
@@ -118,7 +151,6 @@ class Decider:
             )
         if request.version not in (None, ticket.version):
             raise Refused(f"{ticket.id} has changed since it was shown.")
-        return None
 
     def _reread(self, ticket: Ticket, request: Request) -> Sequence[Order]:
         """The sender's orders, if the decision depends on any."""
@@ -136,7 +168,7 @@ class Decider:
             or request.order
             or (new_action and action_named(new_action).needs_order)
             or (sends_the_draft(ticket, request) and ticket.order)
-            or any(step["order"] for step in steps_of(ticket.plan))
+            or any(step["order"] for step in [*steps_of(ticket.plan), *(request.plan or ())])
         )
         found = self.orders.accounts.orders(ticket.sender) if about_orders and ticket.sender else []
         names = [request.order, *(step["order"] for step in steps_of(ticket.plan))]

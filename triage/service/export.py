@@ -77,9 +77,9 @@ def _tickets(app: App) -> Rows:
     for ticket in _oldest_first(app):
         messages = app.store.messages.of(ticket)
         conversation = [message.text for message in messages]
-        yield ticket_json(ticket, messages[-1], app.settings.policy) | {
-            "conversation": conversation
-        }
+        related = app.store.tickets.related(ticket)
+        row = ticket_json(ticket, messages[-1], app.settings.policy, related)
+        yield row | {"conversation": conversation}
 
 
 def _ledger(app: App) -> Rows:

@@ -12,6 +12,8 @@ def earlier_decision(store: Store, ticket: Ticket, request: Request) -> Decision
     """The decision that this request repeats. Raises Refused if it contradicts one."""
     if ticket.status == "waiting":
         return _before_it_came_back(store, ticket, request)
+    if ticket.merged_into:
+        raise Refused(f"{ticket.id} was merged into {ticket.merged_into}. Decide that.")
     if ticket.decision is None:
         raise Refused(f"{ticket.id} is {ticket.status}, not waiting for a decision.")
     decision = store.decisions.latest(ticket, ticket.turn)

@@ -90,15 +90,21 @@ def _ticket_for(store: Store, incoming: Incoming) -> Ticket | None:
                 f"The id {ticket.id} belongs to another sender's ticket. Use another id; "
                 "for a file, `batch --prefix P` keeps its ids apart."
             )
-        return ticket
+        return ticket and _after_merges(store, ticket)
     return None if incoming.automatic else _thread_of(store, incoming)
 
 
 def _thread_of(store: Store, incoming: Incoming) -> Ticket | None:
     if incoming.references and incoming.sender:
         seq = store.messages.ticket_referred_to(incoming.references, incoming.sender)
-        return None if seq is None else store.tickets.at(seq)
+        return None if seq is None else _after_merges(store, store.tickets.at(seq))
     return None
+
+
+def _after_merges(store: Store, ticket: Ticket) -> Ticket:
+    while ticket.merged_into:
+        ticket = store.tickets.get(ticket.merged_into)
+    return ticket
 
 
 def _reacted(store: Store, ticket: Ticket, incoming: Incoming) -> Submitted:
@@ -157,6 +163,8 @@ def _new(store: Store, incoming: Incoming, fingerprint: str) -> Submitted:
         channel=incoming.channel,
         conversation=incoming.conversation,
     )
+    if incoming.references:
+        ticket.thread_of = store.messages.ticket_referred_to(incoming.references, None)
     if incoming.automatic or incoming.bounce:
         ignore(ticket, incoming.automatic or "It is a bounce.")
     elif incoming.answered:
@@ -178,6 +186,7 @@ def _follow_up(
     elif ticket.demo and not demo:
         ticket.name, ticket.answered = None, []
     ticket.messages += 1
+    ticket.snoozed_until = None
     ticket.snoozed_until = None
     _keep(store, ticket, incoming, fingerprint)
     if incoming.answered and ticket.status in ("resolved", "needs_info"):

@@ -5,6 +5,7 @@ from triage.domain import transitions
 from triage.domain.orders import order_key, shown_refunds
 from triage.domain.tickets import AGENT, Ticket
 from triage.errors import BadInput, Refused
+from triage.service.handling import not_erased
 from triage.store.erasing import ERASED
 from triage.store.ledger import Booking
 from triage.store.store import Store
@@ -40,11 +41,9 @@ def void(store: Store, key: str, by: str) -> Booking:
 def reopen(store: Store, ticket_id: str, by: str) -> Ticket:
     """For a further decision, such as a refund after all, or more of one."""
     with store.write():
-        ticket = store.tickets.get(ticket_id)
+        ticket = not_erased(store, ticket_id)
         if ticket.status in ("queued", "approved"):
             raise Refused(f"{ticket.id} is {ticket.status}: let `triage sync` finish it first.")
-        if _is_erased(store, ticket):
-            raise Refused(f"{ticket.id} was erased.")
         if ticket.status != "waiting" or ticket.snoozed_until:
             transitions.reopen(ticket, f"Reopened by {by}.")
             store.history.add(ticket, "reopened", by=by)

@@ -6,7 +6,7 @@ from triage import clock
 from triage.domain.money import Money
 from triage.domain.orders import OrderFacts
 from triage.domain.plans import Step, money_of, paid_by, steps_of
-from triage.domain.tickets import Message, Ticket
+from triage.domain.tickets import Message, Outgoing, Ticket
 from triage.settings import Policy
 from triage.store.ledger import Booking
 
@@ -65,7 +65,23 @@ def _proposal_json(steps: list[Step]) -> dict[str, Any]:
     }
 
 
-def ticket_json(ticket: Ticket, latest: Message, policy: Policy) -> dict[str, Any]:
+def snoozed_until(ticket: Ticket) -> str | None:
+    return ticket.snoozed_until if (ticket.snoozed_until or "") > clock.now() else None
+
+
+def reply_json(reply: Outgoing) -> dict[str, Any]:
+    return {
+        "text": reply.body,
+        "at": reply.created_at,
+        "answers": reply.answers,
+        "automatic": reply.automatic,
+        "status": reply.status,
+    }
+
+
+def ticket_json(
+    ticket: Ticket, latest: Message, policy: Policy, related: list[str]
+) -> dict[str, Any]:
     return {
         "id": ticket.id,
         "status": ticket.status,
@@ -84,8 +100,12 @@ def ticket_json(ticket: Ticket, latest: Message, policy: Policy) -> dict[str, An
         "proposal": ticket.proposal and _proposal_json(steps_of(ticket.plan)),
         "plan": [step_json(step) for step in steps_of(ticket.plan)],
         "doubts": ticket.plan["doubts"] if ticket.plan else [],
-        "snoozed_until": ticket.snoozed_until,
+        "related": related,
+        "assignee": ticket.assignee,
+        "snoozed_until": snoozed_until(ticket),
+        "merged_into": ticket.merged_into,
         "draft": ticket.draft,
+        "draft_by": ticket.draft_by,
         "draft_complete": [step["action"] for step in steps_of(ticket.plan)] == ["reply"],
         "decision": ticket.decision,
         "by": ticket.decided_by,

@@ -71,15 +71,16 @@ class Messages:
         row = self._db.one("SELECT ticket FROM messages WHERE message_id = ?", (message_id,))
         return None if row is None else int(row["ticket"])
 
-    def ticket_referred_to(self, references: Sequence[str], sender: str) -> int | None:
-        """The sender's own ticket that holds the nearest of these mails, theirs or ours."""
+    def ticket_referred_to(self, references: Sequence[str], sender: str | None) -> int | None:
+        """The sender's ticket, or anyone's, with the nearest of these mails, theirs or ours."""
         ids = references[-_MOST_REFERENCES:]
         found = {
             row["message_id"]: int(row["ticket"])
             for table in ("messages", "outbox")
             for row in self._db.rows(
                 f"SELECT message_id, ticket FROM {table} JOIN tickets ON tickets.seq = ticket "
-                f"WHERE message_id IN ({marks(ids)}) AND sender = ? ORDER BY ticket",
+                f"WHERE message_id IN ({marks(ids)}) AND sender = coalesce(?, sender) "
+                "ORDER BY ticket",
                 (*ids, sender),
             )
         }
@@ -132,7 +133,9 @@ class Decisions:
         """When a person last answered on the ticket in their own words."""
         rows = self._db.rows("SELECT at, details FROM decisions WHERE ticket = ?", (ticket.seq,))
         times = (str(row["at"]) for row in rows if json.loads(row["details"]).get("reply"))
-        return max(times, default=None)
+        sql = "SELECT at FROM history WHERE ticket = ? AND event = 'replied'"
+        kept_open = (str(row["at"]) for row in self._db.rows(sql, (ticket.seq,)))
+        return max([*times, *kept_open], default=None)
 
     def latest(self, ticket: Ticket, turn: int) -> Decision:
         sql = "SELECT details FROM decisions WHERE ticket = ? AND turn = ? ORDER BY refusals DESC"

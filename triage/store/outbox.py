@@ -25,6 +25,9 @@ class Outbox:
     def find(self, message_id: str) -> Outgoing | None:
         return next(iter(self._select("message_id = ?", [message_id])), None)
 
+    def replies(self, ticket: int) -> list[Outgoing]:
+        return [one for one in self._select("ticket = ?", [ticket]) if not one.is_note]
+
     def latest_to(self, recipient: str) -> Outgoing | None:
         """The last mail that left for this address."""
         where = "recipient = ? AND status != 'pending'"

@@ -99,6 +99,10 @@ _FORMAT_2: Migration = [
     "ALTER TABLE actions ADD COLUMN order_details TEXT",
     "CREATE INDEX actions_by_customer ON actions (customer)",
     "ALTER TABLE tickets ADD COLUMN snoozed_until TEXT",
+    "ALTER TABLE tickets ADD COLUMN assignee TEXT",
+    "ALTER TABLE tickets ADD COLUMN thread_of BIGINT",
+    "CREATE INDEX tickets_by_thread ON tickets (thread_of) WHERE thread_of IS NOT NULL",
+    "CREATE TABLE claims (ticket BIGINT PRIMARY KEY, seat INTEGER NOT NULL, until TEXT NOT NULL)",
     "DROP INDEX tickets_waiting",
     "CREATE INDEX tickets_waiting ON tickets "
     "(rank, created_at, seq, waiting_since, intent, status, snoozed_until) "
@@ -111,7 +115,8 @@ _FORMAT_2: Migration = [
 MIGRATIONS = [_FORMAT_1, _FORMAT_2]
 VERSION = len(MIGRATIONS)
 
-# What a copy of a home carries. The search index is rebuilt, and checkpoints go by their saver.
+# What a copy of a home carries: all but claims.
+# The search index is rebuilt, and checkpoints go by their saver.
 TABLES = (
     "meta", "tickets", "messages", "history", "decisions", "actions", "outbox", "orders",
     "customers", "quarantine", "watched", "examples", "corrections", "models", "library",

@@ -14,9 +14,10 @@ from triage.text import one_line, storable
 
 _PLAIN_COLUMNS = (
     "id", "sender", "created_at", "version", "status", "intent", "waiting_since",
-    "corrected_intent", "tokens", "snoozed_until",
+    "corrected_intent", "tokens", "snoozed_until", "assignee", "thread_of",
 )  # fmt: skip
 _PAGE = 200
+_MOST_RELATED = 20
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Selection:
     priority: Priority | None = None
     waiting_before: str | None = None
     search: str | None = None
+    assignee: str | None = None
     with_snoozed: bool = False  # the queue leaves them out otherwise
 
 
@@ -67,7 +69,7 @@ class Tickets:
         """False, with nothing written, if someone has changed the ticket since it was read."""
         row = _row(ticket) | {"version": ticket.version + 1}
         # Left out of the update so that their indexes are not rewritten.
-        del row["id"], row["created_at"], row["sender"]
+        del row["id"], row["created_at"], row["sender"], row["thread_of"]
         changed = self._db.execute(
             f"UPDATE tickets SET {' = ?, '.join(row)} = ? WHERE seq = ? AND version = ?",
             [*row.values(), ticket.seq, ticket.version],
@@ -104,6 +106,17 @@ class Tickets:
         )
         rows = self._db.rows(sql, (sender, before, enough))
         return sum(row["created_at"] >= since for row in rows)
+
+    def related(self, ticket: Ticket) -> list[str]:
+        """The ids of the latest others in its mail thread or from its sender, newest first."""
+        latest = f"ORDER BY seq DESC LIMIT {_MOST_RELATED + 1}"
+        sql = (
+            f"SELECT * FROM (SELECT seq, id FROM tickets WHERE sender = ? {latest}) AS theirs "
+            f"UNION SELECT * FROM (SELECT seq, id FROM tickets WHERE thread_of = ? {latest}) AS cc "
+            "UNION SELECT seq, id FROM tickets WHERE seq = ? ORDER BY seq DESC"
+        )
+        rows = self._db.rows(sql, (ticket.sender, ticket.seq, ticket.thread_of))
+        return [row["id"] for row in rows if row["seq"] != ticket.seq]
 
     def has_earlier_from(self, sender: str, seq: int) -> bool:
         """Whether the sender has an earlier ticket, apart from those ignored as spam."""
@@ -147,6 +160,8 @@ class Tickets:
             and storable(selection.intent),
             "rank = ?": selection.priority and _rank(selection.priority),
             "waiting_since < ?": selection.waiting_before,
+            "coalesce(snoozed_until, '') < ?": selection.waiting_before,
+            "lower(assignee) = lower(?)": selection.assignee and one_line(selection.assignee),
         }
         clauses = [test for test, value in tests.items() if value is not None]
         params: list[object] = [value for value in tests.values() if value is not None]
