@@ -38,7 +38,8 @@ def split_address(text: str, country: str) -> Address:
             raise Unclear("The address is in another country, which may change tax and postage.")
         text = ", ".join(rest) if named else text
     shape = rf"(?<![\w-])(?:{rules.get('zip', '(?!)')})(?![\w-])"
-    found = [one for one in re.finditer(shape, text, re.IGNORECASE) if one.start()]
+    shaped = re.finditer(shape, text, re.IGNORECASE)
+    found = [one for one in shaped if one.start() and re.search(r"\d", one[0])]
     if not found:
         raise Unclear(f"The address has no postcode of {country}.")
     postcode = found[-1][0].upper()
@@ -47,10 +48,10 @@ def split_address(text: str, country: str) -> Address:
     layout = rules.get("fmt", "")
     is_city_last = bool(after) and layout.find("%Z") < layout.find("%C")
 
-    for code, region in regions.items():
-        names = _names(code, region)
-        if (shorter := _without(after, names)) is not None and (shorter or not is_city_last):
-            after = shorter
+    for code in [*fits, *regions]:  # so that West Virginia is not taken for Virginia
+        names = _names(code, regions[code])
+        if (left := _without(after, names)) is not None and (left or not is_city_last):
+            after = left
         elif not after and _has_city(shorter := _without(before, names) or []):
             before = shorter
         else:
@@ -59,7 +60,7 @@ def split_address(text: str, country: str) -> Address:
         break
     if regions and len(fits) != 1:
         raise Unclear("The address names no state or province that fits its postcode.")
-    if len(after) != is_city_last or not _has_city(before + after):
+    if len(after) != is_city_last or not _has_city(before + after) or (before + after)[-1] in regions:
         raise Unclear("The street and the town can't be told apart in the address.")
     street, *more, city = before + after
     if more and re.fullmatch(r"\d+ ?\w?", more[0]):  # "Calle Mayor, 5"

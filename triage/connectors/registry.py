@@ -16,6 +16,8 @@ ENTRY_POINTS = "triage.connectors"  # another package adds `section = "module:Se
 BUILT_IN = {
     "imap": "triage.connectors.mail:Imap",
     "smtp": "triage.connectors.mail:Smtp",
+    "shopify": "triage.connectors.shopify:Shopify",
+    "woocommerce": "triage.connectors.woocommerce:WooCommerce",
     "zendesk": "triage.connectors.zendesk:Zendesk",
     "stripe": "triage.connectors.stripe:Stripe",
     "accounts": "triage.connectors.accounts:AccountSource",

@@ -13,7 +13,7 @@ from triage import __version__
 from triage.connectors.credentials import Credentials, silence
 from triage.connectors.deadline import too_slow, within
 from triage.connectors.network import cause, is_loopback, tls_context
-from triage.errors import ServiceDown, ServiceError
+from triage.errors import BadInput, ServiceDown, ServiceError
 
 if TYPE_CHECKING:
     import httpx
@@ -40,6 +40,11 @@ def is_exposed(url: str) -> bool:
     """Whether a request would cross a network unencrypted."""
     parts = urlsplit(url)
     return parts.scheme == "http" and not is_loopback(parts.hostname or "")
+
+
+def require_https(setting: str, url: str) -> None:
+    if is_exposed(url):
+        raise BadInput(f"{setting} should start with https://, or the secret would be exposed.")
 
 
 def refuse_exposed_secret(service: str, url: str, security: str, has_secret: bool) -> None:

@@ -2,10 +2,12 @@ import logging
 import os
 from contextlib import ExitStack, closing
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 
 from tests.servers.endpoint import Endpoint
+from triage.app import App
 from triage.connectors.accounts import AccountSource
 from triage.connectors.accounts.live import open_accounts
 from triage.connectors.guards import Guarded
@@ -51,3 +53,16 @@ def accounts():
             return stack.enter_context(closing(Guarded(source)))
 
         yield open_source
+
+
+@pytest.fixture
+def shop(request, tmp_path, monkeypatch):
+    """A shop's double, with order 1001, and the connector as `shop.connector`."""
+    with request.param() as server:
+        (tmp_path / "triage.toml").write_text(server.toml)
+        monkeypatch.setenv(*next(iter(server.env.items())))
+        server.order = server.add_order(1001, "kim@example.com")
+        with closing(App(tmp_path, print)) as app:
+            server.rig = SimpleNamespace(connectors=app.connectors)
+            [server.connector] = app.connectors.providers().values()
+            yield server

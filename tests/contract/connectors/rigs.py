@@ -14,7 +14,9 @@ from dataclasses import replace
 
 from tests.servers.endpoint import Endpoint, Reply
 from tests.servers.programs import section
+from tests.servers.shopify import FakeShopify
 from tests.servers.stripe import FakeStripe
+from tests.servers.woocommerce import FakeWooCommerce
 from triage.models import Order
 
 
@@ -100,5 +102,29 @@ class StripeRefunds(Rig):
         self.server.expire_keys()
 
 
-SOURCES = [Sql, Rest]
-PROVIDERS = [OwnEndpoint, StripeRefunds]
+class WooCommerce(Rig):
+    double = FakeWooCommerce
+
+    def add_order(self, number, email):
+        return self.server.add_order(number, email)["number"]
+
+    def paid(self, number):
+        return [amount * 100 for amount in self.server.paid(number)]
+
+    def lose_answer(self):
+        self.server.faults.append("drop")
+
+
+class Shopify(WooCommerce):
+    double = FakeShopify
+
+    def add_order(self, number, email):
+        return self.server.add_order(number, email)["name"]
+
+    def forget_keys(self):
+        self.server.keys.clear()
+        self.server.tokens.clear()
+
+
+SOURCES = [Shopify, WooCommerce, Sql, Rest]
+PROVIDERS = [Shopify, WooCommerce, OwnEndpoint, StripeRefunds]

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from triage.connectors.base import Connector, Context, Role, Section
-from triage.settings.fields import HomePath, Number, SecureUrl
+from triage.settings import Settings
+from triage.settings.fields import HomePath, Number, Url
 
 
 @dataclass(frozen=True)
 class Shopify(Section):
-    url: SecureUrl
+    url: Url
     client_id: str | None = None  # without it, the secret is a fixed access token
     secret_env: str = "TRIAGE_SHOPIFY_SECRET"
     secret_file: HomePath | None = None
@@ -24,3 +25,8 @@ class Shopify(Section):
         from triage.connectors.shopify.connector import ShopifyShop
 
         return ShopifyShop(Client(self, context.home))
+
+    def check_against(self, settings: Settings) -> None:
+        from triage.connectors.web import require_https
+
+        require_https("shopify.url", self.url)

@@ -96,7 +96,9 @@ class ShopifyShop(Accounts, Provider):
             raise ServiceDown(f"{SERVICE}: the app lacks the scopes {', '.join(lacking)}.")
         with understood(SERVICE):
             self._client.ask(_PERSONAL)  # customers' details need a permission of their own
-        notes = [f"Without {name}, {what}." for name, what in _WITHOUT.items() if name not in scopes]
+        notes = [
+            f"Without {name}, {what}." for name, what in _WITHOUT.items() if name not in scopes
+        ]
         return " ".join([f"Signed in, on API {VERSION}.", *notes])
 
     def close(self) -> None:

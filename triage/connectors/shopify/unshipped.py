@@ -1,11 +1,12 @@
 """Changes to a Shopify order that has not left yet: cancelling it, and sending it elsewhere."""
 
 import time
+from contextlib import suppress
 
 from triage.connectors.postal import Unclear, split_address
 from triage.connectors.shop import note_for
 from triage.connectors.shopify.change import Change
-from triage.connectors.shopify.client import Json
+from triage.connectors.shopify.client import Denied, Json
 from triage.connectors.shopify.orders import parcels_of
 from triage.models import Outcome
 
@@ -51,7 +52,10 @@ class Cancel(Change):
     def _progress(self, order: Json, job: str | None) -> Outcome | None:
         if order["cancelledAt"]:
             return Outcome("done")
-        if not (result := job and self.client.ask(_JOB, id=job)["node"]):
+        result = None
+        with suppress(Denied):  # the order alone then has to tell
+            result = job and self.client.ask(_JOB, id=job)["node"]
+        if not result:
             return None
         if result["status"] == "FAILED":
             return Outcome("failed", self.client.words(result["errors"]))

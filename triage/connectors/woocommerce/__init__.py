@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from triage.connectors.base import Connector, Context, Role, Section
-from triage.settings.fields import HomePath, Number, SecureUrl
+from triage.settings import Settings
+from triage.settings.fields import HomePath, Number, Url
 
 
 @dataclass(frozen=True)
 class WooCommerce(Section):
-    url: SecureUrl
+    url: Url
     key: str = field(repr=False)  # the consumer key
     secret_env: str = "TRIAGE_WOOCOMMERCE_SECRET"
     secret_file: HomePath | None = None
@@ -24,3 +25,8 @@ class WooCommerce(Section):
         from triage.connectors.woocommerce.connector import WooShop
 
         return WooShop(Client(self, context.home))
+
+    def check_against(self, settings: Settings) -> None:
+        from triage.connectors.web import require_https
+
+        require_https("woocommerce.url", self.url)
