@@ -60,7 +60,11 @@ def split_address(text: str, country: str) -> Address:
         break
     if regions and len(fits) != 1:
         raise Unclear("The address names no state or province that fits its postcode.")
-    if len(after) != is_city_last or not _has_city(before + after) or (before + after)[-1] in regions:
+    if (
+        len(after) != is_city_last
+        or not _has_city(before + after)
+        or (before + after)[-1] in regions
+    ):
         raise Unclear("The street and the town can't be told apart in the address.")
     street, *more, city = before + after
     if more and re.fullmatch(r"\d+ ?\w?", more[0]):  # "Calle Mayor, 5"

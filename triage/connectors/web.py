@@ -44,7 +44,7 @@ def is_exposed(url: str) -> bool:
 
 def require_https(setting: str, url: str) -> None:
     if is_exposed(url):
-        raise BadInput(f"{setting} should start with https://, or the secret would be exposed.")
+        raise BadInput(f"{setting} must start with https://, or the secret would be exposed.")
 
 
 def refuse_exposed_secret(service: str, url: str, security: str, has_secret: bool) -> None:

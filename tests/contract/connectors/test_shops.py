@@ -123,5 +123,5 @@ def test_retry_after_holds_a_refund_back_without_putting_it_in_doubt(shop):
 @pytest.mark.parametrize("section", ["[shopify]", '[woocommerce]\nkey = "ck_1"'])
 def test_plain_http_is_for_loopback_only(tmp_path, section):
     (tmp_path / "triage.toml").write_text(f'{section}\nurl = "http://shop.example.com"')
-    with pytest.raises(BadInput, match="should start with https"):
+    with pytest.raises(BadInput, match="must start with https"):
         App(tmp_path, print)

@@ -33,9 +33,8 @@ class Zendesk(Section):
         return ZendeskChannel(self, context)
 
     def check_against(self, settings: Settings) -> None:
-        from triage.connectors.web import is_exposed
+        from triage.connectors.web import require_https
 
-        if is_exposed(self.url):
-            raise BadInput("zendesk.url must start with https://, or the secret would be exposed.")
+        require_https("zendesk.url", self.url)
         if self.tag.split() != [self.tag.lower()]:
             raise BadInput("zendesk.tag must be one word in lower case, as Zendesk stores it.")
