@@ -9,8 +9,12 @@ passing of a day. If it is not a source too, `order(number)` is the order as a s
 """
 
 import sqlite3
+import sys
 from contextlib import closing
 from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
 
 from tests.servers.endpoint import Endpoint, Reply
 from tests.servers.programs import section
@@ -56,6 +60,16 @@ class Rest(Rig):
     def add_order(self, number, email):
         self.rows.append({"order_id": str(number), "email": email, "total": "100.00"})
         return str(number)
+
+
+class OwnCode(Rest):
+    def __init__(self, stack, folder):
+        self.rows = []
+        source = SimpleNamespace(orders=lambda email: self.rows)
+        modules = stack.enter_context(pytest.MonkeyPatch.context())
+        modules.setitem(sys.modules, "own_shop", SimpleNamespace(connect=lambda options: source))
+        values = {"kind": "custom", "factory": "own_shop:connect"}
+        self.toml, self.env = section("accounts", values), {}
 
 
 class OwnEndpoint(Rig):
@@ -126,5 +140,5 @@ class Shopify(WooCommerce):
         self.server.tokens.clear()
 
 
-SOURCES = [Shopify, WooCommerce, Sql, Rest]
+SOURCES = [Shopify, WooCommerce, Sql, Rest, OwnCode]
 PROVIDERS = [Shopify, WooCommerce, OwnEndpoint, StripeRefunds]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.contract.connectors.rigs import PROVIDERS, SOURCES, Sql
+from tests.contract.connectors.rigs import PROVIDERS, SOURCES, OwnCode, Sql
 from tests.servers.endpoint import Reply
 from triage import clock
 from triage.app import App
@@ -27,7 +27,7 @@ def each(rigs):
 
 
 sources, providers = each(SOURCES), each(PROVIDERS)
-web_sources = each([rig for rig in SOURCES if rig is not Sql])
+web_sources = each([rig for rig in SOURCES if rig not in (Sql, OwnCode)])
 
 
 @pytest.fixture
