@@ -5,6 +5,7 @@ import json
 import logging
 import re
 import subprocess
+from collections.abc import Callable
 from urllib.parse import quote, quote_plus, unquote
 
 from triage.connectors.mail import Imap, Smtp
@@ -44,9 +45,11 @@ class Credentials:
             raise ServiceDown(f"{self._service}: the {what} must be one line of plain text.")
         return value
 
-    def for_mail(self, settings: Imap | Smtp) -> str:
-        """The OAuth2 token if there is a command for one, else the password."""
-        if settings.token_command:
+    def for_mail(self, settings: Imap | Smtp, token: Callable[[], str] | None = None) -> str:
+        """The OAuth2 token if there is a source of one, else the password."""
+        if token:
+            value = token()
+        elif settings.token_command:
             value = self._token(settings.token_command, settings.timeout)
         else:
             value = self.required("password", settings.password_env, settings.password_file)

@@ -82,9 +82,9 @@ class Session:
         sent = {"Accept": "application/json", **(headers or {})}
         if content is not None:
             sent["Content-Type"] = "application/json"
-        answer = self.send(method, url, {**sent, **self._header(self._token())}, content)
+        answer = self.send(method, url, {**sent, **self._header(self.token())}, content)
         if answer.status == 401 and self._grant:  # revoked, or expired early
-            token = self._token(renew=True)
+            token = self.token(renew=True)
             answer = self.send(method, url, {**sent, **self._header(token)}, content)
         return answer
 
@@ -120,7 +120,7 @@ class Session:
                 return answer
         raise NotSent(f"{self._service}: it keeps answering that there are too many requests.")
 
-    def _token(self, renew: bool = False) -> str:
+    def token(self, renew: bool = False) -> str:
         try:
             secret = self._secret()
             if self._grant is None:

@@ -20,6 +20,7 @@ from tests.servers.endpoint import Endpoint, Reply
 from tests.servers.programs import section
 from tests.servers.shopify import FakeShopify
 from tests.servers.stripe import FakeStripe
+from tests.servers.stripe_billing import FakeBilling
 from tests.servers.woocommerce import FakeWooCommerce
 from triage.models import Order
 
@@ -140,5 +141,15 @@ class Shopify(WooCommerce):
         self.server.tokens.clear()
 
 
-SOURCES = [Shopify, WooCommerce, Sql, Rest, OwnCode]
-PROVIDERS = [Shopify, WooCommerce, OwnEndpoint, StripeRefunds]
+class StripeBilling(Rig):
+    double = FakeBilling
+    paid, lose_answer = StripeRefunds.paid, StripeRefunds.lose_answer
+    forget_keys = StripeRefunds.forget_keys
+
+    def add_order(self, number, email):
+        self.server.add_charge(self.server.add_customer(email), 10000, invoice=f"INV-{number}")
+        return f"INV-{number}"
+
+
+SOURCES = [Shopify, WooCommerce, StripeBilling, Sql, Rest, OwnCode]
+PROVIDERS = [Shopify, WooCommerce, StripeBilling, OwnEndpoint, StripeRefunds]

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.servers.endpoint import Reply
+from tests.servers.endpoint import Endpoint, Reply
 from triage.connectors import breaker
 from triage.errors import BadInput, ServiceDown, ServiceError
 from triage.models import Customer, Order
@@ -135,3 +135,44 @@ def test_a_500_counts_once_for_each_customer(shop, endpoint):
 def test_bad_settings(accounts, url):
     with pytest.raises(BadInput, match="orders_url must"):
         accounts("rest", orders_url=url)
+
+
+@pytest.mark.parametrize(
+    ("more", "headers"),
+    [
+        ({}, {"Link": '</first>; rel="prev", <?page=2>; rel="next"'}),
+        ({"next": "/orders/ada%2Bshop%40example.com?page=2"}, {}),
+        ({"links": {"next": "?page=2"}}, {}),
+        ({"meta": {"next_page": 2}}, {}),
+    ],
+)
+def test_further_pages_are_followed(shop, endpoint, more, headers):
+    last = {"results": [BARE | {"order_id": "A2"}], "next": None}
+    endpoint.script(Reply(200, {"data": [BARE], **more}, headers), Reply(200, last))
+    assert [order.id for order in shop().orders(ADA)] == ["A1", "A2"]
+    assert endpoint.requests[1].path == "/orders/ada%2Bshop%40example.com?page=2"
+
+
+@pytest.mark.parametrize(
+    ("more", "then", "cause"),
+    [
+        ({"next": "?page=2"}, [404], "HTTP 404"),
+        ({"next": "?page=2"}, [], "over 50 pages"),
+        ({"next": "/orders?page=2"}, [], "another host or customer"),
+        ({"next": "c3Vyc29y"}, [], "no link"),
+        ({"has_more": True}, [], "no link"),
+    ],
+)
+def test_a_list_that_cannot_be_finished_is_no_list(shop, endpoint, more, then, cause):
+    endpoint.default = Reply(200, {"data": [BARE], **more})
+    endpoint.script(endpoint.default, *then)
+    with pytest.raises(ServiceError, match=cause):
+        shop().orders(ADA)
+
+
+def test_the_token_is_not_taken_to_another_server(shop, endpoint):
+    with Endpoint() as other:
+        endpoint.script(Reply(200, {"data": [ROW], "next": f"{other.url}/orders/{ADA}"}))
+        with pytest.raises(ServiceError, match="another host"):
+            shop().orders(ADA)
+        assert other.requests == []

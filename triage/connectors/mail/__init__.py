@@ -7,7 +7,7 @@ from typing import Literal
 from triage.connectors.base import Connector, Context, Role, Section
 from triage.errors import BadInput
 from triage.settings import Settings, Shop
-from triage.settings.fields import HomePath, Number, Port
+from triage.settings.fields import HomePath, Number, Port, Url
 
 Security = Literal["starttls", "tls", "none"]
 
@@ -23,6 +23,8 @@ class Imap(Section):
     password_file: HomePath | None = None
     token_command: str | None = field(default=None, repr=False)  # prints an OAuth2 access token
     since: str | None = None  # the first run starts at this date, or at "all"; None: from now
+    authority: Url | None = None  # with client_id: Microsoft 365, and the password is its secret
+    client_id: str | None = None
     ca_file: HomePath | None = None
     timeout: Number = 30
 
@@ -34,6 +36,9 @@ class Imap(Section):
 
         return MailInbox(self, context)
 
+    def check_against(self, settings: Settings) -> None:
+        _check_microsoft("imap", self)
+
 
 @dataclass(frozen=True)
 class Smtp(Section):
@@ -44,6 +49,8 @@ class Smtp(Section):
     password_env: str = "TRIAGE_SMTP_PASSWORD"
     password_file: HomePath | None = None
     token_command: str | None = field(default=None, repr=False)
+    authority: Url | None = None  # with client_id: Microsoft 365, and the password is its secret
+    client_id: str | None = None
     ca_file: HomePath | None = None
     timeout: Number = 30
 
@@ -53,8 +60,18 @@ class Smtp(Section):
     def connect(self, context: Context) -> Connector:
         from triage.connectors.mail.channel import MailSender
 
-        return MailSender(self)
+        return MailSender(self, context)
 
     def check_against(self, settings: Settings) -> None:
+        _check_microsoft("smtp", self)
         if settings.shop.address == Shop.address:
             raise BadInput("[smtp] needs shop.address, the address that replies come from.")
+
+
+def _check_microsoft(name: str, section: Imap | Smtp) -> None:
+    is_whole = section.client_id and section.user and str(section.authority).startswith("https://")
+    if (section.authority or section.client_id) and (section.token_command or not is_whole):
+        raise BadInput(
+            f"For Microsoft 365, [{name}] needs user, client_id and an https:// authority, "
+            "and no token_command."
+        )

@@ -1,6 +1,6 @@
 """Joins the IMAP and SMTP clients to the channel interface. An idle poll loads no mail parser."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from triage.connectors.base import Context, Inbox, Polled, Sender
@@ -20,7 +20,8 @@ _NOT_FOR_US = {
 
 class MailInbox(Inbox):
     def __init__(self, settings: Imap, context: Context) -> None:
-        self._mailbox = Mailbox(settings)
+        self._token = _token_source(settings, context)
+        self._mailbox = Mailbox(settings, self._token)
         self._context = context
 
     @property
@@ -49,12 +50,14 @@ class MailInbox(Inbox):
         return replace(mail, automatic=mail.automatic or reason, answered=answered)
 
     def check(self) -> None:
+        _renew(self._token)
         self._mailbox.check()
 
 
 class MailSender(Sender):
-    def __init__(self, settings: Smtp) -> None:
-        self._mailer = Mailer(settings)
+    def __init__(self, settings: Smtp, context: Context) -> None:
+        self._token = _token_source(settings, context)
+        self._mailer = Mailer(settings, self._token)
 
     def send(self, reply: Outgoing, key: str) -> None:
         from triage.replies.mail import as_mail
@@ -62,7 +65,22 @@ class MailSender(Sender):
         self._mailer.send(as_mail(reply), reply.sender, reply.recipient or "")
 
     def check(self) -> None:
+        _renew(self._token)
         self._mailer.check()
 
     def close(self) -> None:
         self._mailer.close()
+
+
+def _token_source(settings: Imap | Smtp, context: Context) -> Callable[..., str] | None:
+    if not settings.client_id:
+        return None
+    from triage.connectors.mail.microsoft import Microsoft
+
+    return Microsoft(settings, context.home).token
+
+
+def _renew(token: Callable[..., str] | None) -> None:
+    """A kept token lacks the permissions that were granted since."""
+    if token:
+        token(renew=True)

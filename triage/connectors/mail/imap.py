@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime, timedelta
@@ -53,7 +53,8 @@ class Fetched:
 
 
 class Mailbox:
-    def __init__(self, settings: Imap) -> None:
+    def __init__(self, settings: Imap, token: Callable[[], str] | None = None) -> None:
+        self._token = token
         self._settings = settings
         self._service = f"IMAP server {settings.host}"
         self._start = _chosen_start(settings.since)
@@ -61,7 +62,7 @@ class Mailbox:
         self.name = f"imap://{settings.user.lower()}@{settings.host.lower()}/{folder}"
 
     def fetch(self, place: Place | None, max_bytes: int) -> Iterator[Fetched]:
-        with open_folder(self._settings, self._service) as folder:
+        with open_folder(self._settings, self._service, self._token) as folder:
             if place is None and self._settings.since is None:
                 yield Fetched(_from_now(folder))
                 return
@@ -72,7 +73,7 @@ class Mailbox:
             yield from self._read(folder, place, max_bytes)
 
     def check(self) -> None:
-        with open_folder(self._settings, self._service):
+        with open_folder(self._settings, self._service, self._token):
             pass
 
     def _read(self, folder: Folder, place: Place, max_bytes: int) -> Iterator[Fetched]:

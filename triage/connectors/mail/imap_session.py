@@ -2,7 +2,7 @@
 
 import imaplib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
@@ -105,10 +105,12 @@ def _summary(uid: int, found: Fetch) -> Summary | None:
 
 
 @contextmanager
-def open_folder(settings: Imap, service: str) -> Iterator[Folder]:
+def open_folder(
+    settings: Imap, service: str, token: Callable[[], str] | None = None
+) -> Iterator[Folder]:
     silence("imapclient")
     credentials = Credentials(service)
-    secret = credentials.for_mail(settings)
+    secret = credentials.for_mail(settings, token)
     context = None if settings.security == "none" else tls_context(service, settings.ca_file)
     client = None
     step = "can't connect"
@@ -150,7 +152,7 @@ def open_folder(settings: Imap, service: str) -> Iterator[Folder]:
 
 
 def _log_in(client: Any, settings: Imap, secret: str) -> None:
-    if settings.token_command:
+    if settings.token_command or settings.client_id:
         client.oauth2_login(settings.user, secret)
     elif secret.isascii() and re.fullmatch(r"[\w@.+-]+", settings.user, re.ASCII):
         client.login(settings.user, secret)

@@ -3,7 +3,7 @@
 import base64
 import re
 import smtplib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Self
 
@@ -43,8 +43,8 @@ class _SmtpOverTls(_Smtp, smtplib.SMTP_SSL):
 class Mailer:
     """Connects at first use, and keeps the connection until the `with` block ends."""
 
-    def __init__(self, settings: Smtp) -> None:
-        self._settings = settings
+    def __init__(self, settings: Smtp, token: Callable[[], str] | None = None) -> None:
+        self._settings, self._token = settings, token
         self._service = f"SMTP server {settings.host}"
         self._credentials = Credentials(self._service)
         self._smtp: smtplib.SMTP | None = None
@@ -89,7 +89,7 @@ class Mailer:
                     return self._smtp
             self._hang_up()
         settings = self._settings
-        secret = self._credentials.for_mail(settings) if settings.user else None
+        secret = self._credentials.for_mail(settings, self._token) if settings.user else None
         address = settings.host, settings.port or _PORTS[settings.security]
         if settings.security == "tls":
             context = tls_context(self._service, settings.ca_file)
@@ -104,7 +104,7 @@ class Mailer:
         return self._smtp
 
     def _log_in(self, smtp: smtplib.SMTP, user: str, secret: str) -> None:
-        if self._settings.token_command:
+        if self._settings.token_command or self._token:
             method, proof = "XOAUTH2", sasl_xoauth2(user, secret)
         elif not (user + secret).isascii():  # smtplib's own login is ASCII only
             method, proof = "PLAIN", sasl_plain(user, secret)

@@ -126,6 +126,8 @@ def _order(charge: Record, invoice: Record | None, email: str, names: Record) ->
         placed_at=stamp(charge["created"]),
         items=_text("; ".join(filter(None, lines)) or charge["description"]),
         payment_id=charge["payment_intent"] or charge["id"],
+        confirmation=charge["receipt_number"],
+        is_unpaid=charge["status"] == "pending",
         refunded_at=stamp(max(refunds)) if refunds else None,
     )
 
