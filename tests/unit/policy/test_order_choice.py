@@ -48,6 +48,8 @@ def test_every_language_has_every_cue(language):
         ("en", "Where are orders 1001 and 1002?", "1001 1002"),
         ("en", "Is 1001 on its way?", "1001"),
         ("en", "Where is my last order?", "1002"),
+        ("en", "Please refund the last payment", "1002"),
+        ("de", "Bitte erstatten Sie die letzte Abbuchung", "1002"),
         ("en", "where are the lamps", "1001"),
         ("en", "When does the green tea come?", "1001"),
         ("en", "Where are the lamp and the sofa?", "1001 1002"),

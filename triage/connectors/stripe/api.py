@@ -68,7 +68,8 @@ class Api:
             yield
         except stripe.StripeError as error:
             # What is not JSON is a proxy's page, which the SDK would quote whole.
-            said = self.clean(error.user_message) if error.json_body else "not an answer of the API"
+            is_json = isinstance(error.json_body, dict)
+            said = self.clean(error.user_message) if is_json else "not an answer of the API"
             if is_about_the_key(error):
                 raise ServiceDown(f"{SERVICE}: the API key was refused: {said}.") from None
             raise ServiceError(f"{SERVICE}: HTTP {error.http_status}: {said}.") from None
