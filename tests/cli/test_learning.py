@@ -1,4 +1,9 @@
+import csv
+
 import pytest
+
+from triage.catalog.intents import BUILT_IN
+from triage.understand.training import corpus
 
 OWN = {
     "engraving": [
@@ -71,3 +76,19 @@ def test_eval_scores_intents_thresholds_and_searches_against_known_answers(home)
     assert [result["search"][way]["top1"] for way in ("keyword", "vector", "combined")] == [1] * 3
     report = home("eval", known).out
     assert "█" in report and max(map(len, report.splitlines())) <= 80
+
+
+def test_training_on_a_few_of_a_shops_mails_does_not_lower_its_automation(home):
+    mails = [mail for mail in corpus.load(held_out=True) if mail.language == "en"]
+    labelled = [(mail.text, {label.partition(".")[0] for label in mail.labels}) for mail in mails]
+    rows = [
+        (text, *labels) for text, labels in labelled if len(labels) == 1 and labels <= {*BUILT_IN}
+    ]
+    for name, part in (("past.csv", rows[::4][:70]), ("new.csv", rows[1::3])):
+        with (home.folder / name).open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([("text", "label"), *part])
+    before = home.one("eval", home.folder / "new.csv")
+    assert home.one("train", home.folder / "past.csv")["examples"] == 70
+    after = home.one("eval", home.folder / "new.csv")
+    assert after["automated"]["count"] >= before["automated"]["count"] > 30
+    assert after["missed"]["count"] <= before["missed"]["count"]

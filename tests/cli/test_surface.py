@@ -68,6 +68,7 @@ def test_the_wheel_holds_every_file_and_runs_outside_the_checkout(home, tmp_path
     with zipfile.ZipFile(next(tmp_path.glob("support_triage-*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
     files = {p for p in (ROOT / "triage").rglob("*") if p.is_file() and p.suffix != ".pyc"}
+    files -= {*(ROOT / "triage/understand/training").rglob("*")}  # only `make model` needs it
     assert [p for p in files if not (tmp_path / "site" / p.relative_to(ROOT)).exists()] == []
     done = home.process("run", "refund please", "--json", cwd=tmp_path / "site")
     assert done.rows[0]["proposal"]["amount"] == "249.00"
