@@ -90,7 +90,8 @@ class App:
         else:
             store = Store(open_postgres(self.settings.database), self._enqueue)
         store.refuse_retired()
-        if self.connectors.sections("accounts") and not store.recall("live"):
+        has_source = self.connectors.sections("accounts") or self.connectors.sections("lookups")
+        if has_source and not store.recall("live"):
             with store.write():
                 store.remember("live", "yes")
         return store
@@ -220,7 +221,8 @@ class App:
 
     def look_up(self, name: str, sender: str, language: str) -> dict[str, str | None]:
         """The fields that a lookup tells, from the sender's own record. None: it lacks one."""
-        customer = self._for_tickets.customer(sender)
+        source = self.connectors.source_of(name)
+        customer = source.record(name, sender) if source else self._for_tickets.customer(sender)
         known: dict[str, str | None] = {}
         if customer:
             known = {**customer.extra, "name": customer.name, "email": customer.email}

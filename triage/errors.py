@@ -31,3 +31,7 @@ class PermanentFailure(ServiceError):
 
 class Outdated(Refused):
     """Something changed since the plan was proposed. The reviewer may approve it anyway."""
+
+
+class PartlyDone(ServiceError):
+    """Some of a `Desk.sync` failed, and the rest was done. The message has a line for each."""

@@ -1,6 +1,5 @@
 """Options and helpers that several commands share."""
 
-import getpass
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,8 +12,8 @@ from triage.catalog.actions import action_for
 from triage.cli.output import emit, notice, say
 from triage.domain.money import decimals
 from triage.domain.tickets import Ticket
-from triage.errors import BadInput
 from triage.service.api import Service
+from triage.service.reviewer import reviewer as reviewer
 from triage.settings.file import find_home
 from triage.text import counted, storable
 
@@ -78,15 +77,6 @@ def reading_from(mapping: Sequence[str] | None, prefix: str = "", **given: str |
         decimals(currency.upper())
     options = {"mapping": parse_mapping(mapping or ()), **given}
     return Reading({name: value for name, value in options.items() if value}, storable(prefix))
-
-
-def reviewer(name: str | None) -> str:
-    if name is not None and not name.strip():
-        raise BadInput("--by is empty. Give a name.")
-    try:
-        return storable((name or getpass.getuser()).strip())
-    except (KeyError, OSError):  # a container's user may have no name
-        return "reviewer"
 
 
 def say_if_demo(app: App) -> None:

@@ -17,7 +17,7 @@ from triage.errors import PermanentFailure, ServiceDown
 from triage.models import Action, Customer, Incoming, Order, Outcome, Unreadable
 from triage.settings import Settings
 
-Role = Literal["accounts", "provider", "inbox", "sender", "articles"]
+Role = Literal["accounts", "lookups", "provider", "inbox", "sender", "articles"]
 
 
 @dataclass(frozen=True)
@@ -74,6 +74,16 @@ class Accounts(Connector):
     def blind_spot(self) -> str | None:
         """Which orders it can't see. If any, an order that is not found goes to a person."""
         return None
+
+
+class Lookups(Connector):
+    """Gives some of the shop's lookups their fields, in place of the sender's own record."""
+
+    @abstractmethod
+    def answers(self, lookup: str) -> bool: ...
+
+    @abstractmethod
+    def record(self, lookup: str, email: str) -> Customer | None: ...
 
 
 class NotAttempted(ServiceDown):

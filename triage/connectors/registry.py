@@ -4,7 +4,16 @@ import pkgutil
 from collections.abc import Sequence
 from typing import Any, cast
 
-from triage.connectors.base import Accounts, Connector, Context, Inbox, Provider, Role, Sender
+from triage.connectors.base import (
+    Accounts,
+    Connector,
+    Context,
+    Inbox,
+    Lookups,
+    Provider,
+    Role,
+    Sender,
+)
 from triage.connectors.guards import Guarded
 from triage.domain.plans import Step
 from triage.errors import BadInput, ServiceDown
@@ -21,6 +30,7 @@ BUILT_IN = {
     "zendesk": "triage.connectors.zendesk:Zendesk",
     "stripe": "triage.connectors.stripe:Stripe",
     "accounts": "triage.connectors.accounts:AccountSource",
+    "mcp": "triage.connectors.mcp:Servers",
     "actions": "triage.connectors.actions:Actions",  # last: the shop's own endpoint takes the rest
 }
 
@@ -83,6 +93,10 @@ class Connectors:
 
     def customer(self, email: str) -> Customer | None:
         return next(filter(None, (source.customer(email) for source in self._accounts())), None)
+
+    def source_of(self, lookup: str) -> Lookups | None:
+        sources = (cast(Lookups, self.get(name)) for name in self.sections("lookups"))
+        return next((source for source in sources if source.answers(lookup)), None)
 
     def providers(self) -> dict[str, Provider]:
         named = self._by_stored_name("provider")

@@ -128,7 +128,7 @@ def _lookup(app: App, name: str) -> str:
     fields = dict.fromkeys(one for code in ("", *lookup.replies) for one in lookup.fields(code))
     known = sorted({"name", "email", "balance", "currency", *app.store.shop.customer_fields()})
     missing = [field for field in fields if field not in known]
-    if missing and not app.connectors.sections("accounts"):
+    if missing and not (app.connectors.sections("accounts") or app.connectors.source_of(name)):
         raise BadInput(
             f"{place}.reply uses customer.{missing[0]}, which no imported customer has. "
             + suggestion(missing[0], known)

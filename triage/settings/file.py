@@ -5,14 +5,14 @@ import tomllib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, get_args, get_origin
 
 from triage.catalog.intents import RISKY, ROUTINE
 from triage.domain.addresses import check_url
 from triage.domain.money import Money
 from triage.errors import BadInput
 from triage.settings import Policy, Settings
-from triage.settings.procedures import Argument, check_own
+from triage.settings.procedures import check_own
 
 FILE_NAME = "triage.toml"
 _SECRETS = {"password", "secret", "api_key", "token", "webhook"}
@@ -89,7 +89,11 @@ def _validate(given: dict[str, Any], home: Path, section_types: SectionTypes) ->
             if first["type"] in _EXTRA:
                 raise BadInput(_unknown(place, _OWN | section_types(None))) from None
             raise BadInput(_invalid(".".join(place), first["type"], first["msg"])) from None
-    sections = {name: values.pop(name) for name in connectors}
+    sections: dict[str, Any] = {}
+    for name in connectors:
+        found = values.pop(name)  # one section, or several as in [mcp.billing]
+        named = found if isinstance(found, dict) else {"": found}
+        sections |= {f"{name}.{own}".rstrip("."): section for own, section in named.items()}
     # In these shops a cancellation that left the customer's money there would be a surprise.
     if {"shopify", "woocommerce"} & set(given) and "refund_on_cancel" not in given.get(
         "policy", {}
@@ -101,6 +105,8 @@ def _validate(given: dict[str, Any], home: Path, section_types: SectionTypes) ->
 def _invalid(name: str, kind: str, message: str) -> str:
     if kind == "missing":
         return f"{name} is missing. Set it, or remove the section."
+    if kind == "dataclass_type" and name.startswith("mcp."):
+        return f"{name} should be a table: [mcp.NAME] for a server, {{ tool = … }} for a tool."
     if kind in ("dataclass_type", "model_type"):
         return f"{name} is a section. Write [{name}] on a line above its settings."
     problem = message.removeprefix("Input ").removeprefix("Value error, ").rstrip(".")
@@ -109,8 +115,7 @@ def _invalid(name: str, kind: str, message: str) -> str:
 
 def _unknown(place: list[str], types: dict[str, Any]) -> str:
     key = place[-1]
-    known = _keys(types[place[0]]) if len(place) > 1 else list(types)
-    known = _keys(Argument) if place[0] == "procedures" and len(place) > 3 else known
+    known = _keys(types[place[0]], place[1:-1]) if len(place) > 1 else list(types)
     hint = suggestion(key, known)
     belongs = [f"under [{name}]" for name, kind in types.items() if key in _keys(kind)]
     belongs += ["at the top, above every section"] if key in types else []
@@ -122,10 +127,14 @@ def _unknown(place: list[str], types: dict[str, Any]) -> str:
     return f"{'.'.join(place)} is not a setting. {hint}"
 
 
-def _keys(annotation: Any) -> list[str]:
+def _keys(annotation: Any, within: Sequence[str] = ()) -> list[str]:
+    """The settings of a section, or of the table at that place within it."""
+    if within and get_origin(annotation) is dict:
+        return _keys(get_args(annotation)[1], within[1:])
     for kind in (annotation, *get_args(annotation)):
         if is_dataclass(kind):
-            return [field.name for field in fields(kind)]
+            inner = {field.name: field.type for field in fields(kind)}
+            return _keys(inner.get(within[0]), within[1:]) if within else list(inner)
     return list(getattr(annotation, "model_fields", ()))
 
 
