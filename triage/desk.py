@@ -47,9 +47,10 @@ class Ticket(SimpleNamespace):
     related: list[str]
     assignee: str | None
     snoozed_until: str | None
+    merged_into: str | None
     draft: str | None
     draft_complete: bool
-    drafted_by: str | None
+    draft_by: str | None
     decision: DecisionKind | None
     by: str | None
     reply: str | None
@@ -65,6 +66,7 @@ class Ticket(SimpleNamespace):
     demo: bool
     # From `Desk.ticket` only.
     conversation: list[dict[str, Any]]
+    replies: list[dict[str, Any]]
     history: list[dict[str, Any]]
     actions: list[dict[str, Any]]
 

@@ -45,7 +45,9 @@ def test_a_tickets_attributes_are_its_json_keys_and_all_are_typed(home, desk):
 def test_each_decision(home, desk):
     for name in "abcd":
         desk.submit("refund please", KIM, name)
-    assert [ticket.id for ticket in desk.pending(2)] == ["a", "b"]
+    assert [ticket.id for ticket in desk.pending(2)] == [
+        row["id"] for row in home.rows("pending")[:2]
+    ]
     assert desk.reject("a", by="sam").by == "sam"
     assert desk.reply("b", "Sorry, no.").reply == "Sorry, no."
     assert desk.close("c").decision == "close"

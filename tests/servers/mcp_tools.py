@@ -61,9 +61,8 @@ async def extend(
 
 def with_token(app):
     async def guarded(scope, receive, send):
-        is_let_in = (
-            scope["type"] != "http" or (b"authorization", b"Bearer t0ken") in scope["headers"]
-        )
+        has_token = (b"authorization", b"Bearer t0ken") in scope.get("headers", ())
+        is_let_in = has_token or scope["type"] != "http"
         await (app if is_let_in else Response(status_code=401))(scope, receive, send)
 
     return guarded

@@ -13,7 +13,7 @@ from triage.cli.failures import INTERRUPTED, explain_usage, guarded
 
 # By help panel: each command, and the module that has a function or a Typer of that name.
 COMMANDS = {
-    "Work": {"run": "work", "batch": "work", "sync": "work", "worker": "work"},
+    "Work": {"run": "work", "batch": "work", "sync": "work", "worker": "work", "mcp": "mcp"},
     "Review": {
         "pending": "reading", "review": "review", "resume": "resume", "show": "reading",
         "list": "reading", "reopen": "resume", "note": "handling", "assign": "handling",

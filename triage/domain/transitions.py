@@ -14,8 +14,10 @@ from collections.abc import Sequence
 
 from triage import clock
 from triage.domain.orders import without
-from triage.domain.plans import Plan, Step, anonymous, steps_of
+from triage.domain.plans import Plan, Step, anonymous, new_step, steps_of
 from triage.domain.tickets import PRIORITIES, Decision, Later, Ticket
+
+SENDS_AGAIN = "Approving sends the same reply again, and does nothing else."
 
 
 def ignore(ticket: Ticket, reason: str) -> None:
@@ -37,6 +39,15 @@ def wait_for_review(ticket: Ticket, reasons: list[str], plan: Plan | None, inter
     ticket.reasons, ticket.plan, ticket.interrupt = reasons, plan, interrupt
     # Once a person has had the ticket, a decision must say that it has seen what is new.
     ticket.seen = ticket.seen or ticket.last
+
+
+def offer_draft(ticket: Ticket, text: str, by: str) -> None:
+    """A plan with steps stays as it is, and approving that never sends the draft."""
+    ticket.draft, ticket.draft_by, ticket.sources = text, by, []
+    if all(step["action"] == "reply" for step in steps_of(ticket.plan)):
+        doubts = [f"The {by} wrote this reply, and nothing in it was checked."]
+        doubts += ticket.plan["doubts"] if ticket.plan else []
+        ticket.plan = {"steps": [new_step("reply")], "doubts": list(dict.fromkeys(doubts))}
 
 
 def accept_decision(ticket: Ticket, decision: Decision, *, awaits_provider: bool) -> None:

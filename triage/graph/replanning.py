@@ -78,7 +78,7 @@ def _acts(plan: Plan | None) -> list[Step]:
 def pass_on_withdrawal(store: Store, ticket: Ticket, findings: Findings) -> list[Ticket]:
     """Within a write: takes the plan off the earlier ticket that a fresh mail takes back.
 
-    Where it is not clear which that is, each keeps its plan, with a doubt.
+    Where it is not clear which that is, or who wrote, each keeps its plan, with a doubt.
     """
     words, orders = withdrawal_in(findings)
     if not words or ticket.sender is None:
@@ -91,8 +91,9 @@ def pass_on_withdrawal(store: Store, ticket: Ticket, findings: Findings) -> list
         if not orders or any(step["order"] in (None, *orders) for step in _acts(one.plan))
     ]
     said = f"The sender takes back a request in {ticket.id}: {words}"
+    may_be_forged = store.messages.latest(ticket).verified is False
     for one in meant:
-        if len(meant) == len(_acts(one.plan)) == 1 and _is_the_agents(one):
+        if len(meant) == len(_acts(one.plan)) == 1 and _is_the_agents(one) and not may_be_forged:
             one.reasons[:0] = [said, f"The plan was: {describe_all(_acts(one.plan))}."]
             one.plan = None
         elif one.plan:

@@ -203,7 +203,7 @@ class Runner:
         ticket.draft = self._replies.framed(ticket, body, automatic=False) if body else None
         if undelivered:
             ticket.draft = undelivered
-            ticket.reasons.append("Approving sends the same reply again, and does nothing else.")
+            ticket.reasons.append(transitions.SENDS_AGAIN)
         if ticket.channel:  # the helpdesk's agents are told why it waits
             note = self._address(ticket, ticket.turn, message, _review_note(ticket))
             note_id = note.message_id.replace("<", "<note-")
@@ -264,7 +264,7 @@ class Runner:
             work.outgoing = replace(self._address(ticket, turn, message, text), automatic=False)
             ticket.reply = text
         if turn == ticket.turn:
-            if decision.draft is None or decision.reply:
+            if decision.draft is None or decision.reply or ticket.draft_by:
                 ticket.sources, parts = [], []
             _end_turn(ticket, parts)
         transitions.take_up_later(ticket)
