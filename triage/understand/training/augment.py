@@ -39,7 +39,10 @@ class Augmenter:
             asks = [one for one in sentences if one.labels]
             return [_foreign(one) for one in (asks[:1] if asks and chance() < 0.6 else sentences)]
         if mail.spam:
-            return [replace(one, labels=frozenset([SPAM])) for one in sentences]
+            sentences = [replace(one, labels=frozenset([SPAM])) for one in sentences]
+            if chance() < 0.15:  # a real request must be heard through a pitch
+                self._insert(sentences, self._risky[mail.language])
+            return sentences
         sentences = list(sentences)
         if mail.labels and chance() < 0.25:
             for _ in range(self._random.randint(1, 3)):
