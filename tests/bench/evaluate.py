@@ -18,7 +18,7 @@ from typing import Any
 
 from tests.bench import overlap
 from tests.bench.processes import triage
-from triage.understand.evaluation import Rate
+from triage.domain.rates import Rate
 from triage.understand.training import corpus
 
 OUT_OF_SCOPE = "NO_NODES_DETECTED"

@@ -18,6 +18,7 @@ def test_the_command_reference_is_current():
 def test_help_has_an_example_and_fits_80_columns(home, name):
     lines = re.sub(r"\x1b\[[\d;]*m", "", home(*name.split()[1:], "--help").out).splitlines()
     assert any("Example" in line for line in lines) and max(map(len, lines)) <= 80
+    assert not any("<bool>" in line for line in lines)
 
 
 def test_links_in_the_docs_lead_somewhere():
@@ -29,7 +30,7 @@ def test_links_in_the_docs_lead_somewhere():
 def test_version_and_completion(home):
     assert home("--version").out == f"triage {__version__}\n"
     home.env |= {"_TRIAGE_COMPLETE": "complete_bash", "COMP_WORDS": "triage re", "COMP_CWORD": "1"}
-    assert sorted(home.process().out.split()) == ["reopen", "resume", "review"]
+    assert sorted(home.process().out.split()) == ["reopen", "replay", "resume", "review"]
 
 
 def test_the_graph_is_drawn_from_the_compiled_one(home):

@@ -62,3 +62,15 @@ def test_work_under_way_in_format_1_is_finished(busy_home):
     assert "T1" in busy_home.one("resume", "draft", "--approve")["reply"]
     assert busy_home.one("resume", "question", "--approve")["status"] == "needs_info"
     assert busy_home.ask("Please engrave my initials", KIM)["intent"] == "engraving"
+
+
+def test_format_1_tickets_are_replayed_as_they_stood_and_counted(home):
+    home.configure()
+    shutil.copy(Path(__file__).with_name("1.db"), home.path / "triage.db")
+    home("train", "--undo")
+    home.orders({"order_id": "A-1001", "refunded": "100.00"}, {"order_id": "A-1003"})
+    done = home("replay")
+    assert not done.out and "4 tickets judged" in done.err
+    home.configure("[policy]\ndraft_only = true")
+    assert [row["id"] for row in home.rows("replay")] == ["asked", "ticket-1"]
+    assert home.one("stats")["approved_unchanged"]["refund_request"]["of"] == 1

@@ -4,9 +4,10 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from triage import __version__
 from triage.cli.failures import INTERRUPTED, explain_usage, guarded
@@ -23,7 +24,7 @@ COMMANDS = {
     },
     "Teach": {
         "import": "imports", "answers": "answers", "gaps": "answers", "download": "learning",
-        "train": "learning", "eval": "learning",
+        "train": "learning", "eval": "learning", "replay": "replay",
     },
     "Look after": {
         name: "stats" if name == "stats" else "maintenance"
@@ -32,6 +33,24 @@ COMMANDS = {
         )
     },
 }  # fmt: skip
+
+
+def _without_types(params: list[Any]) -> list[Any]:
+    """Typer would show `<bool>` after each flag, as if it took a value."""
+    for param in params:
+        if getattr(param, "is_flag", False):
+            param.metavar = ""
+    return params
+
+
+class _Command(TyperCommand):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _without_types(super().get_params(ctx))
+
+
+class _Group(TyperGroup):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _without_types(super().get_params(ctx))
 
 
 def _version(asked: bool) -> None:
@@ -63,6 +82,7 @@ def _root(
 def build(only: str | None = None) -> typer.Typer:
     cli = typer.Typer(
         name="triage",
+        cls=_Group,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         rich_markup_mode="markdown",
@@ -74,9 +94,11 @@ def build(only: str | None = None) -> typer.Typer:
                 found = import_module(f"triage.cli.{module}")
                 command = getattr(found, f"{name}_", None) or getattr(found, name)
                 if isinstance(command, typer.Typer):
-                    cli.add_typer(command, name=name, rich_help_panel=panel)
+                    for inner in command.registered_commands:
+                        inner.cls = _Command
+                    cli.add_typer(command, name=name, cls=_Group, rich_help_panel=panel)
                 else:
-                    cli.command(name, rich_help_panel=panel)(guarded(command))
+                    cli.command(name, cls=_Command, rich_help_panel=panel)(guarded(command))
     return cli
 
 

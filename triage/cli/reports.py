@@ -12,7 +12,8 @@ from rich.text import Text
 from triage.text import counted, one_line
 
 if TYPE_CHECKING:
-    from triage.understand.evaluation import Evaluation, Rate
+    from triage.domain.rates import Rate
+    from triage.understand.evaluation import Evaluation
     from triage.understand.shop.training import Training
 
 _MOST_INTENTS = 20

@@ -185,6 +185,8 @@ class Decision:
     amount_typed: bool = False
     reply: str | None = None  # the reviewer's own words
     draft: str | None = None  # the agent's words, as the reviewer approved them
+    proposed_for: str | None = None  # the agent's intent, if it had a plan or a draft to approve
+    unchanged: bool = False  # that was approved just as it stood
 
 
 @dataclass

@@ -50,6 +50,12 @@ def contacts(store: Store, ticket: Ticket, message: int) -> int:
     return count
 
 
+def let_down_by(store: Store, ticket: Ticket, at: str) -> Ticket | None:
+    """The ticket whose automatic answer was the last that an unsatisfied sender had from us."""
+    reply = store.outbox.last_word(ticket, clock.before(at, days=REPEAT_DAYS), at)
+    return store.tickets.at(reply.ticket) if reply and reply.automatic and reply.ticket else None
+
+
 def _new_subject(store: Store, ticket: Ticket, message: Message) -> str:
     """A subject carried over from an earlier request says nothing about this one."""
     original = store.messages.numbered(ticket, 1).subject

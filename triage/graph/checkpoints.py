@@ -109,6 +109,12 @@ class Checkpoints(Saver):
         writes = latest.pending_writes or () if latest else ()
         return next(value[0].value for _, channel, value in writes if channel == PAUSE)
 
+    def state_of(self, thread: str) -> dict[str, Any] | None:
+        """As the thread paused or ended. None if it never ran, or was pruned."""
+        self.starts_afresh = False
+        latest = self.get_tuple(thread_config(thread))
+        return None if latest is None else latest.checkpoint["channel_values"]
+
     def has(self, thread: str) -> bool:
         return bool(
             self._db.one("SELECT 1 FROM checkpoints WHERE thread_id = ? LIMIT 1", (thread,))

@@ -96,7 +96,7 @@ class Nodes:
             "currency": customer.currency if customer else None,
             "has_orders": bool(orders),
             "blind_spot": self._tools.blind_spot() if is_lost else None,
-            "orders": for_planning(orders, case) if understanding["reasons"] else [],
+            "orders": for_planning(orders, case),
             "picks": picks,
             "lookups": {
                 name: self._tools.look_up(name, sender, language)

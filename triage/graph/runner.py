@@ -16,13 +16,14 @@ from triage.domain.tickets import PRIORITIES, Message, Outgoing, Ticket
 from triage.errors import TriageError
 from triage.graph import endings, stopping
 from triage.graph.build import build_graph, follow_up_graph
-from triage.graph.cases import case_for, contacts, queue_holds, sending_holds
+from triage.graph.cases import case_for, contacts, let_down_by, queue_holds, sending_holds
 from triage.graph.checkpoints import PAUSE, Checkpoints, Write, thread_config
 from triage.graph.history import describe_step
 from triage.graph.proposals import stand_behind
 from triage.graph.replanning import OUTDATED, Replanner, pass_on_withdrawal
 from triage.graph.state import FollowUp, State, Tools
 from triage.policy.answers import answer_digest, asks_customer
+from triage.policy.assess import is_unsatisfied
 from triage.policy.case import Case, Part, Verdict, language_of
 from triage.replies.mail import address_reply
 from triage.replies.wording import Replies
@@ -41,6 +42,7 @@ class _Work:
     checkpoints: Sequence[Write] = ()
     outgoing: Outgoing | None = None
     findings: State | None = None  # of a turn that now waits
+    let_down: Ticket | None = None  # its automatic answer did not help
 
 
 class Runner:
@@ -92,6 +94,9 @@ class Runner:
             return False
         self._checkpoints.commit(work.checkpoints)
         self._store.history.extend(work.ticket, work.events)
+        if work.let_down:
+            detail = f"The customer wrote again unsatisfied, in {work.ticket.id}."
+            self._store.history.add(work.let_down, "came back", detail)
         if work.outgoing:
             work.outgoing.ticket_status = work.ticket.status
             self._store.outbox.add(work.outgoing)
@@ -152,6 +157,8 @@ class Runner:
         if ticket.demo != self._demo:
             ticket.plan = None  # steps on the demo shop's orders never become real
         self._copy_findings(ticket, state)
+        if is_unsatisfied(state, state["assessment"]):
+            work.let_down = let_down_by(self._store, ticket, case["at"])
         if PAUSE in state:
             self._pause(work, state, state[PAUSE].id, message)
             return work

@@ -10,6 +10,8 @@ from triage.policy.priority import priority
 from triage.settings import Policy
 
 MOST_QUESTIONS = 2
+_SAME_ANSWER = "The customer wrote again, and the agent has only the same answer to give."
+_SURE = 0.5
 
 
 def assess(findings: Findings, policy: Policy, planner: Planner = propose) -> Assessment:
@@ -38,6 +40,17 @@ def assess(findings: Findings, policy: Policy, planner: Planner = propose) -> As
         "order": order,
         "candidates": candidates,
     }
+
+
+def is_unsatisfied(findings: Findings, assessment: Assessment) -> bool:
+    """Whether the message shows that an earlier answer, if there was one, did not help."""
+    understanding = findings["understanding"]
+    complains = any(
+        (ask["intent"] == "complaint" or ask["kind"] == "wants_person")
+        and ask["confidence"] >= _SURE
+        for ask in understanding["asks"]
+    )
+    return understanding["upset"] or complains or _SAME_ANSWER in assessment["reasons"]
 
 
 def _is_spam(findings: Findings) -> bool:
@@ -73,7 +86,7 @@ def _routine(
         if understanding["intent"] == "thanks":
             parts = []
         else:
-            gaps.append("The customer wrote again, and the agent has only the same answer to give.")
+            gaps.append(_SAME_ANSWER)
     elif understanding["upset"] and case["answered"]:
         gaps.append("The customer wrote again and sounds unsatisfied.")
     if case["questions"] >= MOST_QUESTIONS and asks_customer(parts):

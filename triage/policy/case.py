@@ -60,7 +60,7 @@ class Account(TypedDict):
     picks: dict[str, Pick]  # by intent
     has_orders: bool
     blind_spot: NotRequired[str | None]  # why an order that was not found may still exist
-    orders: NotRequired[list[OrderFacts]]  # the latest, where a plan may be built
+    orders: NotRequired[list[OrderFacts]]  # the latest, for a plan and for `replay`
     lookups: NotRequired[dict[str, dict[str, str | None]]]  # each one's fields; None if missing
     expected: NotRequired[dict[str, Estimate | None]]  # by order, of those picked
 

@@ -217,6 +217,7 @@ class Decider:
         )
         if request.intent:
             self._correct(ticket, request.intent, request.by)
+        _score(decision, ticket)
         history = self.store.history
         history.add(ticket, PAST_TENSE[request.kind], describe_all(steps), request.by)
         if approval.changes:
@@ -289,3 +290,18 @@ class Decider:
                 if not is_pending:
                     self.store.history.add(ticket, "to do", work)
         return is_pending
+
+
+def _score(decision: Decision, ticket: Ticket) -> None:
+    """Notes whether the agent's own proposal held. A second try or an assistant's is none."""
+    if ticket.handover or ticket.refusals or ticket.draft_by:
+        return
+    if ticket.plan or ticket.corrected_intent:
+        steps = [step for step in steps_of(ticket.plan) if step["action"] != "reply"]
+        decision.proposed_for = ticket.intent
+        decision.unchanged = (
+            decision.kind == "approve"
+            and decision.steps == steps
+            and decision.reply in (None, ticket.draft)
+            and not ticket.corrected_intent
+        )

@@ -137,6 +137,10 @@ class Decisions:
         kept_open = (str(row["at"]) for row in self._db.rows(sql, (ticket.seq,)))
         return max([*times, *kept_open], default=None)
 
+    def of(self, ticket: Ticket) -> list[Decision]:
+        sql = "SELECT details FROM decisions WHERE ticket = ? ORDER BY turn, refusals"
+        return [Decision(**json.loads(row["details"])) for row in self._db.rows(sql, (ticket.seq,))]
+
     def latest(self, ticket: Ticket, turn: int) -> Decision:
         sql = "SELECT details FROM decisions WHERE ticket = ? AND turn = ? ORDER BY refusals DESC"
         return Decision(**json.loads(self._db.value(sql, (ticket.seq, turn))))

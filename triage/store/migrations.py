@@ -26,5 +26,23 @@ def proposals_to_plans(database: Database) -> None:
         )
 
 
+def score_decisions(database: Database) -> None:
+    """Format 2: whether each proposal held. Only that of a ticket's latest turn was kept."""
+    rows = database.rows(
+        "SELECT ticket, turn, edited, intent, corrected_intent, decisions.details AS decision, "
+        "tickets.details AS now FROM decisions JOIN tickets ON seq = ticket WHERE refusals = 0"
+    )
+    for row in rows:
+        decision, now = json.loads(row["decision"]), json.loads(row["now"])
+        if now.get("plan") and now.get("turn", 1) == row["turn"] and not now.get("handover"):
+            is_changed = row["edited"] or row["corrected_intent"] or decision.get("reply")
+            decision["proposed_for"] = row["intent"]
+            decision["unchanged"] = decision["kind"] == "approve" and not is_changed
+            database.execute(
+                "UPDATE decisions SET details = ? WHERE ticket = ? AND turn = ? AND refusals = 0",
+                (to_json(decision), row["ticket"], row["turn"]),
+            )
+
+
 def _as_step(proposal: dict[str, Any]) -> dict[str, Any]:
     return proposal | {"lines": [], "args": {}}

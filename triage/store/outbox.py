@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from triage import clock
-from triage.domain.tickets import Outgoing
+from triage.domain.tickets import Outgoing, Ticket
 from triage.store.database import Database, Row, details, marks
 
 _COLUMNS = ("message_id", "ticket", "channel", "recipient", "created_at", "status", "attempts")
@@ -49,6 +49,13 @@ class Outbox:
     def _select(self, where: str, params: Sequence[object], order: str = "seq") -> list[Outgoing]:
         rows = self._db.rows(f"SELECT * FROM outbox WHERE {where} ORDER BY {order}", params)
         return [_outgoing(row) for row in rows]
+
+    def last_word(self, ticket: Ticket, since: str, until: str) -> Outgoing | None:
+        """The latest reply on the ticket, else on another of its sender's within these times."""
+        latest = "seq DESC LIMIT 1"
+        where = "recipient = ? AND ticket IS NOT NULL AND created_at BETWEEN ? AND ?"
+        found = self._select("ticket = ? AND created_at <= ?", [ticket.seq, until], latest)
+        return next(iter(found or self._select(where, [ticket.sender, since, until], latest)), None)
 
     def automatic_since(self, recipient: str, moment: str) -> int:
         sql = (

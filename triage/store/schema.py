@@ -110,7 +110,9 @@ _FORMAT_2: Migration = [
     "CREATE TABLE answers (seq {key}, question TEXT NOT NULL, text TEXT NOT NULL, "
     "language TEXT NOT NULL, ticket TEXT NOT NULL, author TEXT NOT NULL, at TEXT NOT NULL, "
     "demo INTEGER NOT NULL)",
+    "CREATE INDEX history_came_back ON history (ticket) WHERE event = 'came back'",
     migrations.proposals_to_plans,
+    migrations.score_decisions,
 ]
 MIGRATIONS = [_FORMAT_1, _FORMAT_2]
 VERSION = len(MIGRATIONS)

@@ -95,6 +95,10 @@ class Tickets:
         )
         return [row["seq"] for row in self._db.rows(sql, ('%"unanswered":%', limit))]
 
+    def opened_since(self, moment: str) -> list[int]:
+        sql = "SELECT seq FROM tickets WHERE created_at >= ? ORDER BY seq"
+        return [row["seq"] for row in self._db.rows(sql, (moment,))]
+
     def finished_before(self, moment: str) -> list[int]:
         sql = "SELECT seq FROM tickets WHERE status = 'resolved' AND updated_at <= ? ORDER BY seq"
         return [row["seq"] for row in self._db.rows(sql, (moment,))]
