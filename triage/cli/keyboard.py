@@ -1,4 +1,4 @@
-"""Single keys, typed lines and the editor, for the review screen."""
+"""Single keys and the editor, for the review screen."""
 
 import os
 import shlex
@@ -14,6 +14,9 @@ import typer
 
 from triage.errors import BadInput
 from triage.text import storable
+
+ESCAPE = "\x1b"
+_TYPING_PAUSE = 0.8  # seconds
 
 
 @contextmanager
@@ -53,12 +56,9 @@ def until_quiet(seconds: float) -> str:
     return typed.decode(errors="replace")
 
 
-def ask(question: str) -> str:
-    """One typed line, or all the lines of a paste."""
-    try:
-        return storable(input(f"{question}: ") + "\n" + until_quiet(0.05)).strip()
-    except EOFError:
-        return ""
+def let_typing_pass() -> None:
+    """After a key that means nothing, or an `a` in the reviewer's words would approve."""
+    until_quiet(_TYPING_PAUSE)
 
 
 def edit(text: str, folder: Path) -> str:

@@ -1,7 +1,7 @@
-"""Lays one ticket out to fit the terminal."""
+"""Lays the review screen out to fit the terminal."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 
 from rich.console import Console, Group, RenderableType
@@ -9,27 +9,35 @@ from rich.rule import Rule
 from rich.segment import Segment, SegmentLines
 from rich.text import Text
 
+from triage.catalog.actions import describe_all
 from triage.cli import render
-from triage.cli.keyboard import key_after
-from triage.cli.story import entry_lines
-from triage.domain.tickets import Ticket
+from triage.cli.keyboard import ESCAPE, key_after
+from triage.cli.story import draft_title, entry_lines, related_lines
+from triage.domain.answers import Answer
+from triage.domain.plans import Step
+from triage.domain.tickets import DecisionKind, Request, Ticket
 from triage.service.story import Story
 from triage.settings import Policy
+from triage.text import counted, one_line
 
 Lines = list[list[Segment]]
 
-KEYS = (
-    {
-        "a": "approve",
-        "m": "amount",
-        "o": "order",
-        "e": "edit reply",
-        "w": "write answer",
-        "v": "view all",
+_KEYS = {
+    "Decide": {"a": "approve", "!": "approve anyway", "r": "reject", "c": "close"},
+    "Answer": {
+        "y": "send draft", "w": "write answer", "f": "find answer", "e": "edit reply",
+        "k": "answer and keep open", "l": "answer and remember",
     },
-    {"r": "reject", "c": "close", "i": "intent", "s": "skip", "q": "quit"},
-)
-_MOST_DRAWN = 20_000  # characters of a message; `v` shows the rest
+    "Plan": {
+        "m": "amount", "o": "order", "p": "change step", "d": "drop step", "+": "add step",
+        "i": "intent", "u": "undo your changes",
+    },
+    "Ticket": {"n": "note", "z": "snooze", "t": "assign", "j": "merge", "v": "view all"},
+    "Queue": {"x": "mark", "g": "decide marked", "s": "skip", "?": "all keys", "q": "quit"},
+}  # fmt: skip
+_NAMES = {key: name for group in _KEYS.values() for key, name in group.items()}
+_MOST_DRAWN = 4000  # characters of an entry; `v` shows the rest
+_MOST_ENTRIES = 12
 
 
 @dataclass
@@ -38,62 +46,138 @@ class Sheet:
 
     ticket: Ticket
     story: Story
-    proposal: str
+    steps: list[Step]
+    doubts: list[str]
     reply: str | None
-    place: str
-    news: Sequence[str]
+    is_edited: bool  # the reply is the reviewer's
+    left: int
+    marked: int
+    approval: DecisionKind | None = None  # what `a` decides
+    problem: str | None = None  # why the steps can't be approved
+    changes: list[str] = field(default_factory=list)  # since the proposal
+    news: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Marked:
+    """A ticket as it was shown when it was marked."""
+
+    ticket: Ticket
+    request: Request
+    approval: DecisionKind | None
+    has_doubts: bool
+    text: str
 
 
 def draw(console: Console, sheet: Sheet, policy: Policy) -> None:
     def lines(*parts: RenderableType) -> Lines:
         return console.render_lines(Group(*parts), console.options.update(height=None), pad=False)
 
-    ticket = sheet.ticket
-    about = dict(render.case_fields(ticket)) | {"Proposal": render.text(sheet.proposal, "bold")}
-    why = about.pop("Why")
-    top = lines(
-        Rule(
-            render.heading(ticket, policy).append(f" · {sheet.place}", "dim"),
-            align="left",
-            style="dim",
-        ),
-        render.fields(
-            [
-                ("From", render.sender_line(ticket, sheet.story.latest)),
-                ("Proposal", about.pop("Proposal")),
-            ]
-        ),
-    )
-    keys = [
-        Text("  ").join(Text.assemble((key, "bold cyan"), f" {name}") for key, name in row.items())
-        for row in KEYS
+    def cut(section: Lines, share: int) -> Lines:
+        if len(section) <= share:
+            return section
+        more = Text(f"… {len(section) - share + 1} more lines: press v", "yellow")
+        return [*section[: share - 1], *lines(more)]
+
+    ticket, story = sheet.ticket, sheet.story
+    about = dict(render.case_fields(ticket)) | {"Proposal": None, "Doubts": None}
+    about["Related"] = one_line(" · ".join(related_lines(ticket, story)), 136)
+    place = f" · {sheet.left:,} left" + (f" · {sheet.marked} marked" if sheet.marked else "")
+    heading = render.heading(ticket, policy).append(place, "dim")
+    warnings = {"Can't": sheet.problem or "", "Changed": "\n".join(sheet.changes)}
+    first = [
+        ("From", render.text(render.sender_line(ticket, story.latest))),
+        ("Proposal", render.text(_proposal(sheet), "bold")),
+        *((name, render.text(said, "bold red")) for name, said in warnings.items()),
+        ("Doubts", render.text("\n".join(sheet.doubts), "yellow")),
     ]
-    news = lines(*(render.text(line, "bold yellow") for line in sheet.news[-3:]))[:4]
-    bottom = [*lines(Rule(style="dim"), *keys), *news]
-    # The newest message comes first, so that it is the last thing to be cut.
-    conversation = [
-        entry_lines(entry, sheet.story)[:_MOST_DRAWN] for entry in reversed(sheet.story.entries)
-    ]
+    top = lines(Rule(heading, align="left", style="dim"), render.fields(first))
+    top = cut(top, max(console.height - 14, 6))
+    news = lines(*(render.text(line, "bold yellow") for line in sheet.news))
+    news = news if len(news) <= 4 else [*news[:3], *lines(Text("…", "yellow"))]
+    bottom = [*lines(Rule(style="dim"), *map(_key_line, _key_rows(sheet))), *news]
+    # The newest comes first, so that it is the last thing to be cut.
+    entries = [entry_lines(one, story)[:_MOST_DRAWN] for one in story.entries[-_MOST_ENTRIES:]]
+    title = "Reply" if sheet.is_edited or sheet.steps else draft_title(ticket)
     sections = [
-        lines(render.fields([*about.items(), ("Why", why)])),
-        lines(Rule(style="dim"), *conversation),
-        lines(Rule("Reply", align="left", style="dim"), _compact(sheet.reply))
-        if sheet.reply
-        else [],
+        lines(render.fields(about.items())),
+        lines(Rule(style="dim"), *reversed(entries)),
+        lines(Rule(title, align="left", style="dim"), _compact(sheet.reply)) if sheet.reply else [],
     ]
-    room = max(console.height - len(top) - len(bottom) - 1, 6)
-    body: Lines = []
-    for section, share in zip(
-        sections, _shares([len(section) for section in sections], room), strict=True
-    ):
-        cut = len(section) - share + 1
-        body += (
-            section
-            if cut <= 1
-            else [*section[: share - 1], *lines(Text(f"… {cut} more lines: press v", "yellow"))]
-        )
+    room = max(console.height - len(top) - len(bottom) - 1, 4)
+    shares = _shares([len(section) for section in sections], room)
+    body = [line for both in zip(sections, shares, strict=True) for line in cut(*both)]
     console.clear()
     console.print(SegmentLines([*top, *body, *bottom], new_lines=True), end="")
+
+
+def _proposal(sheet: Sheet) -> str:
+    if sheet.steps:
+        return render.plan_lines(dict(enumerate(sheet.steps, 1)))
+    if sheet.approval:
+        return "send the reply" if sheet.is_edited else "send the draft"
+    if sheet.reply:
+        return "none: the draft may not be enough; y sends it as it is"
+    return "none: answer with w or f, refund with m, or add a step with +"
+
+
+def _key_rows(sheet: Sheet) -> list[dict[str, str]]:
+    """The keys that this ticket is likeliest to need."""
+    first = "!" if sheet.changes else "a" if sheet.approval or not sheet.reply else "y"
+    rows = (
+        f"{first}mpew" if sheet.steps else f"{first}wfem",
+        f"rcx{'g' if sheet.marked else 'v'}s?q",
+    )
+    return [{key: _NAMES[key] for key in row} for row in rows]
+
+
+def _key_line(keys: Mapping[str, str]) -> Text:
+    named = (Text.assemble((key, "bold cyan"), f" {name}") for key, name in keys.items())
+    return Text("  ").join(named)
+
+
+def show_keys(console: Console) -> None:
+    rows = []
+    for name, keys in _KEYS.items():
+        pairs = list(keys.items())
+        lines = [_key_line(dict(pairs[at : at + 3])) for at in range(0, len(pairs), 3)]
+        rows.append((name, Text("\n").join(lines)))
+    page_through(console, Group(render.fields(rows), Text("\nEsc cancels any prompt.\n")))
+
+
+def group_size(console: Console) -> int:
+    return max(console.height - 7, 1)
+
+
+def draw_group(console: Console, group: Sequence[Marked], start: int) -> None:
+    ready = [one for one in group if one.approval]
+    total = render.total_of([step for one in ready for step in one.request.shown or ()])
+    doubted = sum(one.has_doubts for one in ready)
+    said = f"Approving pays {total} in all: {counted(len(ready), 'ticket')} of {len(group)} marked"
+    grid = render.table("Ticket", "Pays", "Proposal", cropped="Proposal", right=["Pays"])
+    for one in group[start : start + group_size(console)]:
+        steps = one.request.shown or ()
+        plan = describe_all(steps) or "send the reply"
+        plan = plan if one.approval else f"nothing to approve: {one.text[:200]}"
+        pays = render.total_of(steps) if one.approval and any(s["amount"] for s in steps) else ""
+        cells = (one_line(one.ticket.id, 24), pays, "? " * one.has_doubts + one_line(plan))
+        grid.add_row(*map(render.text, cells))
+    keys = {"a": "approve all", "c": "close all, with no reply", "u": "unmark", "Esc": "back"}
+    keys |= {"n": "next page"} if len(group) > group_size(console) else {}
+    title = render.text(said + (f", {doubted} with doubts (?)." if doubted else "."), "bold")
+    console.clear()
+    console.print(title, grid, Rule(style="dim"), _key_line(keys))
+
+
+def draw_kept(console: Console, answer: Answer) -> None:
+    console.clear()
+    console.print(
+        Text("This is kept, and sent with no review to the next such question.", "bold"),
+        render.block("Question", answer.question),
+        render.block("Answer", answer.text),
+        Rule(style="dim"),
+        _key_line({"y": "send and remember", "e": "edit what is kept", "Esc": "cancel"}),
+    )
 
 
 def _compact(reply: str) -> Text:
@@ -122,5 +206,5 @@ def page_through(console: Console, view: RenderableType) -> None:
         console.print(Text(more, "bold cyan"))
 
     for start in range(0, len(lines), size):
-        if key_after(partial(show, start)) == "q":
+        if key_after(partial(show, start)) in ("q", ESCAPE):
             return

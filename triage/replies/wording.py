@@ -114,6 +114,19 @@ class Replies:
                 paragraphs.append(self._render(part["kind"], ticket, values.of_part(part)))
         return "\n\n".join(paragraphs)
 
+    def filled(self, ticket: Ticket, source: str, path: Path) -> str:
+        """One of the shop's saved answers, with this customer's name and order."""
+        values = self._shared(ticket) | {"name": one_line(ticket.name or "", 80)}
+        if ticket.order:
+            about = Values(self._language(ticket), self._delivery)
+            order = about.of_part({"kind": "order_status", "order": ticket.order})["order"]
+            values |= {"order": order, "order_id": order.id}
+        try:
+            return self._jinja.from_string(source).render(values).strip()
+        except Exception as error:  # a template can fail in any way that Python can
+            hint = "" if ticket.order else " If it needs an order, pick one first."
+            raise BadInput(f"{path.name} can't be filled in: {error}.{hint}") from None
+
     def framed(self, ticket: Ticket, body: str, *, automatic: bool) -> str:
         return self._render("reply", ticket, {"body": body, "automatic": automatic})
 

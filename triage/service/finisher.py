@@ -1,11 +1,17 @@
 """Finishes decided tickets on a thread of its own, so that a reviewer never waits for it."""
 
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from queue import SimpleQueue
+from threading import Event
 
 from triage.app import App
+from triage.domain.tickets import Ticket
 from triage.errors import TriageError
+from triage.languages.guess import likeliest
 from triage.service import work
+from triage.service.api import Service
 
 
 class Finisher:
@@ -13,14 +19,33 @@ class Finisher:
 
     def __init__(self, app: App) -> None:
         self._news: SimpleQueue[str] = SimpleQueue()
-        self._app = App(app.home, self._news.put, app.settings)  # its own database connection
+        self._service = Service(app.home, self._news.put, app.settings)  # its own connection
+        self._app = self._service.app
         self._thread = ThreadPoolExecutor(max_workers=1)
         self._jobs: list[Future[None]] = []
         self.had_problems = False
         self._thread.submit(lambda: self._app.runner)
+        self._thread.submit(likeliest, "")  # for the key that remembers an answer
 
     def finish(self, seq: int) -> None:
         self._jobs.append(self._thread.submit(self._settle, seq))
+
+    @contextmanager
+    def held_back(self) -> Iterator[None]:
+        """So that a run of decisions does not take turns with it at the database."""
+        is_over = Event()
+        self._thread.submit(is_over.wait)
+        try:
+            yield
+        finally:
+            is_over.set()
+
+    def load_reader(self) -> None:
+        """While the reviewer types what calls for a new plan."""
+        self._thread.submit(lambda: self._app.reader.read("Please refund my order."))
+
+    def correct(self, ticket: Ticket, intent: str, by: str) -> Ticket:
+        return self._thread.submit(self._service.correct, ticket, intent, by).result()
 
     def _settle(self, seq: int) -> None:
         try:
