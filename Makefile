@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 DEMO := $(BIN)/triage --home .demo
 
-.PHONY: run test lint docs eval bench model clean
+.PHONY: run test lint docs eval bench bench-review model clean
 
 run: .venv/installed-run
 	$(DEMO) batch tickets/
@@ -27,6 +27,10 @@ eval: .venv/installed-run
 
 bench: .venv/installed-dev
 	$(BIN)/python -m tests.bench.speed $(if $(DATA),--data $(DATA)) $(ONLY)
+
+bench-review: .venv/installed-dev
+	$(if $(DATA),,$(error Name the folder of evaluation sets: make bench-review DATA=DIR))
+	$(BIN)/python -m tests.bench.review $(DATA)/inboxes/bikes
 
 model: .venv/installed-run
 	$(BIN)/pip install -q --disable-pip-version-check -c .ci/constraints.txt -e '.[train]'

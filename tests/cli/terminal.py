@@ -53,6 +53,18 @@ class Terminal:
         self._child.send(keys)
         self.see(*then)
 
+    def timed(self, keys, last_drawn):
+        """The seconds until the program has drawn these bytes, or has ended."""
+        time.sleep(0.4)
+        self._child.delaybeforesend = None
+        started = time.monotonic()
+        self._child.send(keys)
+        self._child.expect_exact([last_drawn, b"\x1b[?1049l"], timeout=120)
+        seconds, drawn = time.monotonic() - started, self._child.before + self._child.after
+        self._stream.feed(drawn + self._child.buffer)
+        self._child.buffer = b""
+        return seconds
+
     def type(self, text):
         for letter in text:
             self._child.send(letter)

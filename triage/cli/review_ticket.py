@@ -17,6 +17,7 @@ from triage.service import answers
 from triage.service.saved import saved_answers
 
 _DECIDING = "ayrc!"
+_APPROVING = "ay!x"
 _LOOKING = "sqv?g"
 
 
@@ -27,7 +28,7 @@ class Sitting:
 
     def _load(self, ticket: Ticket) -> None:
         self._ticket, self._is_over = ticket, ticket.status != "waiting"
-        by = self._session.by
+        self._has_viewed, by = False, self._session.by
         self._request = Request("approve", by, seen=ticket.messages, version=ticket.version)
 
     def _keys(self) -> dict[str, Callable[[], None]]:
@@ -76,6 +77,9 @@ class Sitting:
                     self._say("That is not one of the keys. To write an answer, press w.")
                 elif key in _DECIDING and session.is_double_press():
                     self._say("That looked like a double press, so it did nothing.")
+                elif key in _APPROVING and self._sheet.hides_much and not self._has_viewed:
+                    self._view()
+                    self._say(f"Not all of it fitted the screen. Press {key} again to go on.")
                 elif key in _LOOKING or not self._has_changed():
                     keys[key]()
             except prompts.Cancelled:
@@ -207,8 +211,11 @@ class Sitting:
 
     def _find(self) -> None:
         saved = saved_answers(self._app, self._sheet.ticket)
-        title = prompts.choose("Saved answer", {name: one.text for name, one in saved.items()})
-        self._use_reply(self._framed(saved[title].filled()))
+        draft = {"the draft": self._ticket.draft} if self._ticket.draft else {}
+        title = prompts.choose(
+            "Saved answer", draft | {name: one.text for name, one in saved.items()}
+        )
+        self._use_reply(draft.get(title) or self._framed(saved[title].filled()))
 
     def _in_editor(self, text: str) -> str:
         self._session.console.set_alt_screen(False)
@@ -300,10 +307,10 @@ class Sitting:
     def _view(self) -> None:
         sheet = self._sheet
         plan: Plan = {"steps": sheet.steps, "doubts": sheet.changes + sheet.doubts}
-        ticket = replace(sheet.ticket, draft=sheet.reply, plan=plan)
-        if sheet.reply != sheet.ticket.draft:
-            ticket.draft_by = None
-        view = full_view(ticket, sheet.story, self._app.settings.policy)
+        reply = sheet.reply if sheet.reply != sheet.ticket.draft else None
+        ticket = replace(sheet.ticket, plan=plan if sheet.steps else sheet.ticket.plan)
+        view = full_view(ticket, sheet.story, self._app.settings.policy, reply)
+        self._has_viewed = True
         screen.page_through(self._session.console, view)
 
     def _skip(self) -> None:

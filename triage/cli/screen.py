@@ -56,6 +56,7 @@ class Sheet:
     problem: str | None = None  # why the steps can't be approved
     changes: list[str] = field(default_factory=list)  # since the proposal
     news: Sequence[str] = ()
+    hides_much: bool = False  # `draw` had to cut the plan, or an assistant's draft
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,8 @@ def draw(console: Console, sheet: Sheet, policy: Policy) -> None:
     about = dict(render.case_fields(ticket)) | {"Proposal": None, "Doubts": None}
     about["Related"] = one_line(" · ".join(related_lines(ticket, story)), 136)
     place = f" · {sheet.left:,} left" + (f" · {sheet.marked} marked" if sheet.marked else "")
+    if sheet.steps and ticket.draft and not sheet.is_edited:
+        about["Unsent"] = f"{draft_title(ticket)}: v shows it, and f takes it."
     heading = render.heading(ticket, policy).append(place, "dim")
     warnings = {"Can't": sheet.problem or "", "Changed": "\n".join(sheet.changes)}
     first = [
@@ -92,7 +95,8 @@ def draw(console: Console, sheet: Sheet, policy: Policy) -> None:
         ("Doubts", render.text("\n".join(sheet.doubts), "yellow")),
     ]
     top = lines(Rule(heading, align="left", style="dim"), render.fields(first))
-    top = cut(top, max(console.height - 14, 6))
+    sheet.hides_much = len(top) > (most := max(console.height - 14, 6))
+    top = cut(top, most)
     news = lines(*(render.text(line, "bold yellow") for line in sheet.news))
     news = news if len(news) <= 4 else [*news[:3], *lines(Text("…", "yellow"))]
     bottom = [*lines(Rule(style="dim"), *map(_key_line, _key_rows(sheet))), *news]
@@ -106,6 +110,7 @@ def draw(console: Console, sheet: Sheet, policy: Policy) -> None:
     ]
     room = max(console.height - len(top) - len(bottom) - 1, 4)
     shares = _shares([len(section) for section in sections], room)
+    sheet.hides_much |= bool(ticket.draft_by) and title != "Reply" and shares[2] < len(sections[2])
     body = [line for both in zip(sections, shares, strict=True) for line in cut(*both)]
     console.clear()
     console.print(SegmentLines([*top, *body, *bottom], new_lines=True), end="")

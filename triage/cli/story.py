@@ -53,7 +53,8 @@ def draft_title(ticket: Ticket) -> str:
     return f"The {ticket.draft_by}'s draft, unchecked" if ticket.draft_by else "Draft"
 
 
-def full_view(ticket: Ticket, story: Story, policy: Policy) -> Group:
+def full_view(ticket: Ticket, story: Story, policy: Policy, reply: str | None = None) -> Group:
+    """`reply` is the one that the review screen would send."""
     about = [
         ("From", render.sender_line(ticket, story.latest)),
         *render.case_fields(ticket),
@@ -65,6 +66,8 @@ def full_view(ticket: Ticket, story: Story, policy: Policy) -> Group:
         view += [Text(), entry_lines(entry, story)]
     if ticket.draft:
         view.append(render.block(draft_title(ticket), ticket.draft))
+    if reply:
+        view.append(render.block("Reply to be sent", reply))
     events = render.table("When", "Who", "What", "")
     for column in events.columns[:3]:
         column.no_wrap = True
