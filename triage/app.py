@@ -101,9 +101,9 @@ class App:
 
         enqueue(self.store.database, seqs)
 
-    @cached_property
+    @property
     def demo(self) -> bool:
-        return not self.store.recall("live")
+        return self.store.demo
 
     @cached_property
     def accounts(self) -> Accounts:
@@ -126,7 +126,7 @@ class App:
 
     @cached_property
     def orders(self) -> OrderLookup:
-        return OrderLookup(self.accounts, self.store.ledger, self.demo)
+        return OrderLookup(self.accounts, self.store)
 
     @cached_property
     def hub(self) -> "Hub":
@@ -193,7 +193,7 @@ class App:
     @cached_property
     def library(self) -> "Library | None":
         index = self.store.shop.library()
-        remembered = [answer.passage for answer in self.store.answers.all(demo=self.demo)]
+        remembered = [answer.passage for answer in self.store.remembered_answers()]
         if index is None and not self.demo and not remembered:
             return None
         from triage.knowledge.articles import read_articles
@@ -258,7 +258,9 @@ class App:
 
     def scratch_store(self) -> Store:
         """For a trial. It vanishes with the process."""
-        return Store(open_sqlite(None))
+        scratch = Store(open_sqlite(None))
+        scratch.demo = self.demo
+        return scratch
 
     def trial_runner(self, scratch: Store) -> "Runner":
         """Writes to the scratch store, and reads the real shop and ledger."""
@@ -267,7 +269,7 @@ class App:
     def _runner(self, store: Store, *, trial: bool) -> "Runner":
         from triage.graph.runner import Runner
 
-        return Runner(store, self.tools, self.replies, self.settings, demo=self.demo, trial=trial)
+        return Runner(store, self.tools, self.replies, self.settings, trial=trial)
 
     def follow_shared_data(self) -> None:
         """Makes a long-lived process pick up an import or a model that another has stored."""
@@ -276,7 +278,8 @@ class App:
         answers = [store.answers.all(demo=demo) for demo in (True, False)]
         if (current, answers) != self._shared_data:
             self._shared_data = (current, answers)
-            for part in ("demo", "accounts", "orders", "reader", "library", "runner"):
+            vars(store).pop("demo", None)
+            for part in ("accounts", "orders", "reader", "library", "runner"):
                 vars(self).pop(part, None)
 
     def close(self) -> None:

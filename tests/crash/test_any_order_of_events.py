@@ -42,7 +42,7 @@ class Desk(RuleBasedStateMachine):
 
     def store(self, ticket, sender, text):
         with self.app.store.write():
-            submit(self.app.store, Incoming(text, sender, ticket), demo=False)
+            submit(self.app.store, Incoming(text, sender, ticket))
         if text not in self.said.setdefault(ticket, []):
             self.said[ticket].append(text)
 

@@ -16,7 +16,7 @@ from triage.store.store import Store
 from triage.text import bare_subject
 
 
-def case_for(store: Store, ticket: Ticket, *, demo: bool) -> tuple[Case, Message]:
+def case_for(store: Store, ticket: Ticket) -> tuple[Case, Message]:
     """The case, and the message that a reply goes to."""
     messages = store.messages.of(ticket, ticket.first, ticket.last)
     request, latest = messages[0], messages[-1]
@@ -33,7 +33,7 @@ def case_for(store: Store, ticket: Ticket, *, demo: bool) -> tuple[Case, Message
         "contacts": contacts(store, ticket, ticket.last),
         "is_first_contact": ticket.turn == ticket.messages == 1
         and not (ticket.sender and store.tickets.has_earlier_from(ticket.sender, ticket.seq)),
-        "earlier_order": ticket.order["id"] if ticket.order and ticket.demo == demo else None,
+        "earlier_order": ticket.order["id"] if ticket.order and store.same_shop(ticket) else None,
         "answered": ticket.answered,
         "quoted": request.quoted,
         "person_replied_at": store.decisions.last_own_reply(ticket) if ticket.seen else None,

@@ -21,8 +21,8 @@ OUTDATED = "The customer wrote again after this was proposed: check that it stil
 
 
 class Replanner:
-    def __init__(self, store: Store, tools: Tools, *, demo: bool) -> None:
-        self._store, self._tools, self._demo = store, tools, demo
+    def __init__(self, store: Store, tools: Tools) -> None:
+        self._store, self._tools = store, tools
         self._graph = replanning_graph(tools)
 
     def after_follow_up(self, ticket: Ticket) -> None:
@@ -41,7 +41,7 @@ class Replanner:
 
     def anew(self, ticket: Ticket) -> bool:
         """Whether the steps have changed."""
-        if not _is_the_agents(ticket) or ticket.demo != self._demo:
+        if not _is_the_agents(ticket) or not self._store.same_shop(ticket):
             return False
         state = self._read(ticket)
         if state.get("fetch_error") or _acts(state["plan"]) == _acts(ticket.plan):
@@ -59,7 +59,7 @@ class Replanner:
 
     def _read(self, ticket: Ticket) -> dict[str, Any]:
         whole = replace(ticket, last=max(ticket.last, ticket.ranked), handover=False)
-        case, _ = case_for(self._store, whole, demo=self._demo)
+        case, _ = case_for(self._store, whole)
         case["language"] = ticket.language or "en"
         if ticket.corrected_intent:
             case["corrected"] = [ticket.intent or "unknown", ticket.corrected_intent]

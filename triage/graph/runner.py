@@ -53,12 +53,11 @@ class Runner:
         replies: Replies,
         settings: Settings,
         *,
-        demo: bool,
         trial: bool = False,
     ) -> None:
         """A trial judges old mail as if it had just come, one message at a time."""
         self._store, self._tools, self._replies, self._settings = store, tools, replies, settings
-        self._demo, self._trial = demo, trial
+        self._trial = trial
         self._checkpoints = Checkpoints(store.database)
         self._graph = build_graph(tools, self._checkpoints)
         self._unsaved_replies: Counter[str | None] = Counter()
@@ -112,7 +111,7 @@ class Runner:
                 return _Work(ticket)  # another process finished it, so this is never saved
         if ticket.status == "waiting":
             return self._rerank(ticket)
-        case, message = case_for(self._store, ticket, demo=self._demo)
+        case, message = case_for(self._store, ticket)
         case["language"] = ticket.language or self._settings.shop.language
         if not self._trial:
             case["holds"] += sending_holds(
@@ -120,7 +119,7 @@ class Runner:
                 self._settings,
                 case,
                 message,
-                is_sent=usual_channel(self._settings, ticket, demo=self._demo) != "file",
+                is_sent=usual_channel(self._settings, self._store, ticket) != "file",
                 unsaved=self._unsaved_replies,
             )
             case["holds"] += queue_holds(self._store, ticket, message, self._unsaved_tickets)
@@ -154,7 +153,7 @@ class Runner:
     def _start(self, ticket: Ticket, case: Case, message: Message) -> _Work:
         work = _Work(ticket)
         state: Any = self._run(work, ticket.turn, {"case": case}) | {"case": case}
-        if ticket.demo != self._demo:
+        if not self._store.same_shop(ticket):
             ticket.plan = None  # steps on the demo shop's orders never become real
         self._copy_findings(ticket, state)
         if is_unsatisfied(state, state["assessment"]):
@@ -183,7 +182,7 @@ class Runner:
             ticket.priority = assessment["priority"]
         ticket.language = language_of(state["case"], understanding)
         ticket.risk = "high" if understanding["reasons"] or handover else "low"
-        ticket.demo, ticket.ranked = self._demo, ticket.last
+        ticket.demo, ticket.ranked = self._store.demo, ticket.last
         ticket.holds, ticket.unread, ticket.crashes = [], False, 0
         ticket.name = (state["account"]["name"] if "account" in state else None) or ticket.name
         ticket.order, ticket.candidates = assessment["order"], assessment["candidates"]
@@ -237,7 +236,7 @@ class Runner:
 
     @cached_property
     def replanner(self) -> Replanner:
-        return Replanner(self._store, self._tools, demo=self._demo)
+        return Replanner(self._store, self._tools)
 
     @cached_property
     def _follow_up(self) -> Any:
@@ -279,7 +278,7 @@ class Runner:
 
     def _address(self, ticket: Ticket, turn: int, to: Message, text: str) -> Outgoing:
         reply = address_reply(self._settings.shop, self._store.home_id, ticket, turn, to, text)
-        reply.channel = channel_for(self._settings, ticket, demo=self._demo)
+        reply.channel = channel_for(self._settings, self._store, ticket)
         return reply
 
 

@@ -21,7 +21,7 @@ _SURE = 0.9  # or an answer is taken to be in the customer's language
 
 def would_keep(app: App, ticket: Ticket, reply: str, by: str) -> Answer:
     """What `remember` would store. Raises Refused, with the cause, if that is nothing."""
-    if ticket.demo != app.demo:
+    if not app.store.same_shop(ticket):
         raise Refused(f"{ticket.id} was worked on the demo shop's data.")
     about = _particulars(app, ticket)
     questions = _questions(app, ticket)
@@ -52,7 +52,7 @@ def remember(app: App, answer: Answer) -> Answer:
 
 
 def remembered(app: App) -> list[Answer]:
-    return app.store.answers.all(demo=app.demo)
+    return app.store.remembered_answers()
 
 
 def edit(app: App, number: int, by: str, question: str | None, text: str | None) -> Answer:

@@ -54,18 +54,18 @@ class Service:
         """Stores a message. With no `ticket_id`, the same words twice are two tickets."""
         from triage.service.submit import submit
 
-        store, demo = self.app.store, self.app.demo
+        store = self.app.store
         with store.write():
             if incoming.ticket_id is None:
                 incoming = replace(incoming, ticket_id=store.new_ticket_id())
-            return submit(store, incoming, demo=demo)
+            return submit(store, incoming)
 
     def submit_text(
         self, text: str | BinaryIO, ticket_id: str | None = None, sender: str | None = None
     ) -> "Submitted":
         from triage.service.text_input import incoming_from
 
-        return self.submit(incoming_from(text, ticket_id, sender, demo=self.app.demo))
+        return self.submit(incoming_from(self.app.store, text, ticket_id, sender))
 
     @property
     def decider(self) -> "Decider":

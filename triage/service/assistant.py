@@ -24,7 +24,7 @@ _INVISIBLE = re.compile("[\u200b\u2060-\u2064\ufeff\U000e0000-\U000e01ef]")
 def submit(app: App, text: str, sender: str | None, ticket_id: str | None) -> Ticket:
     """Opens a ticket, which always waits. The same id, sender and text again change nothing."""
     store = app.store
-    incoming = incoming_from(storable(text), ticket_id, sender, demo=app.demo)
+    incoming = incoming_from(store, storable(text), ticket_id, sender)
     incoming = replace(incoming, verified=False, holds=(UNVERIFIED, *incoming.holds))
     with store.write():
         name = store.new_ticket_id() if ticket_id is None else ticket_id
@@ -37,7 +37,7 @@ def submit(app: App, text: str, sender: str | None, ticket_id: str | None) -> Ti
                     "Add a note, or leave out the id."
                 )
         else:
-            ticket = store_message(store, replace(incoming, ticket_id=name), demo=app.demo).ticket
+            ticket = store_message(store, replace(incoming, ticket_id=name)).ticket
     if ticket.status == "queued" and ticket.turn == 1 and ticket.decision is None:
         advance(app, [ticket.seq])
     return store.tickets.at(ticket.seq)

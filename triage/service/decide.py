@@ -85,7 +85,7 @@ class Decider:
             )
             if store.outbox.find(reply.message_id):
                 return ticket, [f"{ticket.id} already had this reply. Nothing was changed."]
-            reply.channel = channel_for(self.settings, ticket, demo=self.orders.demo)
+            reply.channel = channel_for(self.settings, store, ticket)
             store.outbox.add(replace(reply, automatic=False))
             store.history.add(ticket, "replied", "It keeps waiting.", request.by)
             if request.intent:
@@ -156,7 +156,7 @@ class Decider:
         """The sender's orders, if the decision depends on any."""
         if request.kind != "approve":
             return []
-        if ticket.demo and not self.orders.demo:
+        if ticket.demo and not self.store.demo:
             again = "" if ticket.sender == CUSTOMER else ", or submit its message again"
             raise Refused(
                 f"{ticket.id} was worked on the demo shop's data, so it can't be approved now. "
@@ -198,7 +198,7 @@ class Decider:
     def _record(self, ticket: Ticket, request: Request, orders: Sequence[Order]) -> Decided:
         approval = self._approval(ticket, request, orders)
         steps, facts = list(approval.steps.values()), approval.order
-        shown = facts or (ticket.order if ticket.demo == self.orders.demo else None)
+        shown = facts or (ticket.order if self.store.same_shop(ticket) else None)
         decision = Decision(
             turn=ticket.turn,
             refusals=ticket.refusals,

@@ -25,7 +25,7 @@ def gaps(app: App) -> list[Gap]:
         (ticket.id, Question(one["text"], one["context"], one["language"]))
         for ticket in tickets.each(tickets.with_unanswered(LATEST))
         for one in ticket.unanswered
-        if ticket.demo == app.demo
+        if app.store.same_shop(ticket)
     ]
     if asked and (library := app.library):
         found = cache(lambda question: answer(library, question))

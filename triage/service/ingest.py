@@ -92,27 +92,26 @@ class Ingest:
     def _commit(
         self, chunk: Sequence[Record], also: Callable[[], None]
     ) -> list[Submitted | Unreadable | None]:
-        demo = self.app.demo
         with self.store.write():
-            results = [self._store_one(record, demo) for record in chunk]
+            results = [self._store_one(record) for record in chunk]
             also()
         return results
 
-    def _store_one(self, record: Record, demo: bool) -> Submitted | Unreadable | None:
+    def _store_one(self, record: Record) -> Submitted | Unreadable | None:
         if isinstance(record, Located):
             try:
-                return self.submit(record, demo)
+                return self.submit(record)
             except (BadInput, Refused) as error:
                 record = record.unreadable(str(error))
         return record if self.store.quarantine.add("tickets", record, vars(self.reading)) else None
 
-    def submit(self, record: Located, demo: bool) -> Submitted:
+    def submit(self, record: Located) -> Submitted:
         message = record.message
         if message.ticket_id and self.reading.prefix:
             message = replace(message, ticket_id=self.reading.prefix + message.ticket_id)
         if self.trial:  # last month's tickets are all closed by now
             message = replace(message, answered=False)
-        return submit(self.store, message, demo=demo)
+        return submit(self.store, message)
 
     def _count(self, result: Submitted | Unreadable | None) -> None:
         if isinstance(result, Unreadable):

@@ -95,7 +95,7 @@ class Past:
 
     def _opening(self, ticket: Ticket) -> Case:
         first = Ticket(ticket.id, ticket.sender, ticket.created_at, ticket.seq)
-        return case_for(self._store, first, demo=ticket.demo)[0]
+        return case_for(self._store, first)[0]
 
     def _kept(self, ticket: Ticket) -> Iterator[Turn]:
         messages = self._store.messages.of(ticket)

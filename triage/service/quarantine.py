@@ -46,13 +46,13 @@ def retry(app: App, item: Held, changes: Reading) -> str | None:
 def _read_again(app: App, item: Held, reading: Reading) -> None:
     record, path = item.record, Path(item.record.file)
     if item.kind == "tickets" and record.form != "file" and record.raw:
-        ingest, demo = Ingest(app, app.store, reading), app.demo
+        ingest = Ingest(app, app.store, reading)
         found = list(reread(record, ingest.options))
         with app.store.write():
             for one in found:
                 if isinstance(one, Unreadable):
                     raise BadInput(one.cause)
-                ingest.submit(one, demo)
+                ingest.submit(one)
         return
     if not path.is_file():
         raise BadInput(f"{path} is not there to be read again. Dismiss it.")

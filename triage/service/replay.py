@@ -54,7 +54,7 @@ class Replay:
         return self._app.connectors.blind_spot()
 
     def of(self, ticket: Ticket) -> Iterator[Difference]:
-        if ticket.demo != self._app.demo:
+        if not self._app.store.same_shop(ticket):
             self.demo += ticket.demo
             return
         if self._app.store.messages.numbered(ticket, 1).text == ERASED:

@@ -27,7 +27,7 @@ def saved_answers(app: App, ticket: Ticket) -> dict[str, Saved]:
         source = _read(path)
         title = one_line(path.stem.replace("_", " ").replace("-", " "))
         found[title] = Saved(source, partial(replies.filled, ticket, source, path))
-    texts = [(one.question, one.text) for one in app.store.answers.all(demo=app.demo)]
+    texts = [(one.question, one.text) for one in app.store.remembered_answers()]
     texts += [(title, replies.body(ticket, parts)) for title, parts in _built_in(ticket).items()]
     for title, text in texts:
         found.setdefault(one_line(title), Saved(text, partial(str, text)))

@@ -27,7 +27,7 @@ class Submitted:
     notice: str | None = None
 
 
-def submit(store: Store, incoming: Incoming, *, demo: bool) -> Submitted:
+def submit(store: Store, incoming: Incoming) -> Submitted:
     """Call inside a transaction. If it raises BadInput or Refused, it has written nothing."""
     _check(incoming)
     fingerprint = _fingerprint(incoming)
@@ -38,7 +38,7 @@ def submit(store: Store, incoming: Incoming, *, demo: bool) -> Submitted:
     if known is None and incoming.channel and incoming.message_id:
         known = store.messages.ticket_with_id(incoming.message_id)  # a helpdesk may redact it
     if known is not None:
-        return _again(store, store.tickets.at(known), incoming, demo)
+        return _again(store, store.tickets.at(known), incoming)
     if incoming.is_reaction and (liked := _thread_of(store, incoming)):
         return _reacted(store, liked, incoming)
     incoming = _with_left_out(_without_our_words(store, incoming))
@@ -46,8 +46,8 @@ def submit(store: Store, incoming: Incoming, *, demo: bool) -> Submitted:
     if ticket is None:
         return _new(store, incoming, fingerprint)
     if incoming.ticket_id and any(_same(incoming, seen) for seen in store.messages.of(ticket)):
-        return _again(store, ticket, incoming, demo)
-    return _follow_up(store, ticket, incoming, fingerprint, demo)
+        return _again(store, ticket, incoming)
+    return _follow_up(store, ticket, incoming, fingerprint)
 
 
 def _check(incoming: Incoming) -> None:
@@ -134,12 +134,12 @@ def _with_left_out(incoming: Incoming) -> Incoming:
     return replace(incoming, warnings=(*incoming.warnings, note))
 
 
-def _is_stale_demo(ticket: Ticket, demo: bool) -> bool:
-    return ticket.demo and not demo and ticket.sender != CUSTOMER and not ticket.due
+def _is_stale_demo(store: Store, ticket: Ticket) -> bool:
+    return ticket.demo and not store.demo and ticket.sender != CUSTOMER and not ticket.due
 
 
-def _again(store: Store, ticket: Ticket, incoming: Incoming, demo: bool) -> Submitted:
-    if not _is_stale_demo(ticket, demo):
+def _again(store: Store, ticket: Ticket, incoming: Incoming) -> Submitted:
+    if not _is_stale_demo(store, ticket):
         return Submitted(ticket, "duplicate")
     _reopen(store, ticket)
     if incoming.answered:
@@ -178,15 +178,12 @@ def _new(store: Store, incoming: Incoming, fingerprint: str) -> Submitted:
     return Submitted(ticket, "new", notice)
 
 
-def _follow_up(
-    store: Store, ticket: Ticket, incoming: Incoming, fingerprint: str, demo: bool
-) -> Submitted:
-    if ticket.status == "waiting" and _is_stale_demo(ticket, demo):
+def _follow_up(store: Store, ticket: Ticket, incoming: Incoming, fingerprint: str) -> Submitted:
+    if ticket.status == "waiting" and _is_stale_demo(store, ticket):
         _reopen(store, ticket)
-    elif ticket.demo and not demo:
+    elif ticket.demo and not store.demo:
         ticket.name, ticket.answered = None, []
     ticket.messages += 1
-    ticket.snoozed_until = None
     ticket.snoozed_until = None
     _keep(store, ticket, incoming, fingerprint)
     if incoming.answered and ticket.status in ("resolved", "needs_info"):

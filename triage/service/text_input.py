@@ -8,11 +8,12 @@ from triage.errors import BadInput
 from triage.intake import limits
 from triage.intake.quotes import own_words
 from triage.models import Incoming
+from triage.store.store import Store
 from triage.text import decode, storable
 
 
 def incoming_from(
-    given: str | BinaryIO, ticket_id: str | None, sender: str | None, *, demo: bool
+    store: Store, given: str | BinaryIO, ticket_id: str | None, sender: str | None
 ) -> Incoming:
     # An argument in another encoding than the locale's arrives with its bytes escaped.
     data = (
@@ -26,7 +27,7 @@ def incoming_from(
             "batch`."
         )
     words = own_words(storable(decode(data)).replace("\r\n", "\n"), "")
-    address = bare_address(sender) if sender is not None else CUSTOMER if demo else None
+    address = bare_address(sender) if sender is not None else CUSTOMER if store.demo else None
     return Incoming(
         words.text,
         address,

@@ -9,17 +9,16 @@ from triage.domain.ports import Accounts
 from triage.domain.tickets import Ticket
 from triage.errors import TriageError
 from triage.models import Order
-from triage.store.ledger import Ledger
+from triage.store.store import Store
 
 
 @dataclass(frozen=True)
 class OrderLookup:
     accounts: Accounts
-    ledger: Ledger
-    demo: bool
+    store: Store
 
     def facts(self, found: Sequence[Order]) -> list[OrderFacts]:
-        entries = self.ledger.entries([order.id for order in found], demo=self.demo)
+        entries = self.store.ledger.entries([order.id for order in found], demo=self.store.demo)
         return [orders.facts(order, entries.get(orders.order_key(order.id), [])) for order in found]
 
     def orders_of(self, sender: str) -> list[OrderFacts]:
@@ -32,7 +31,7 @@ class OrderLookup:
             known is None
             or ticket.sender is None
             or ticket.status != "waiting"
-            or ticket.demo != self.demo
+            or not self.store.same_shop(ticket)
         ):
             return known
         try:

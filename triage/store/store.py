@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from functools import cached_property
 
 from triage.domain import transitions
+from triage.domain.answers import Answer
 from triage.domain.tickets import Outgoing, Ticket
 from triage.errors import Refused
 from triage.store.answers import Answers
@@ -56,6 +57,18 @@ class Store:
                 "This home has moved to PostgreSQL. Set `database` in triage.toml, or "
                 "TRIAGE_DATABASE. If the move was interrupted, run `triage move` again."
             )
+
+    @cached_property
+    def demo(self) -> bool:
+        """Whether the demo shop answers, as it did when this process first asked."""
+        return not self.recall("live")
+
+    def same_shop(self, ticket: Ticket) -> bool:
+        """False if the ticket was worked on the demo shop, and a real one has taken over."""
+        return ticket.demo == self.demo
+
+    def remembered_answers(self) -> list[Answer]:
+        return self.answers.all(demo=self.demo)
 
     @cached_property
     def home_id(self) -> str:
