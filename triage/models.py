@@ -120,25 +120,6 @@ class Example:
 
 
 @dataclass(frozen=True)
-class Ask:
-    """A part of a message that asks for something routine."""
-
-    text: str
-    intent: str
-
-
-@dataclass(frozen=True)
-class Judgement:
-    intent: str
-    confidence: float
-    model: str  # names the model that judged
-    reasons: tuple[str, ...] = ()  # why a person is needed; none if all of it is routine
-    risks: tuple[str, ...] = ()  # every built-in risky intent found, gravest first
-    asks: tuple[Ask, ...] = ()  # all that a reply must answer, in the order asked
-    upset: bool = False
-
-
-@dataclass(frozen=True)
 class Passage:
     """A piece of a help article, short enough to quote in a reply."""
 

@@ -4,9 +4,9 @@ import typer
 
 from triage.cli.common import resume_line, say_if_queued
 from triage.cli.output import console, emit, fail_on, notice, say
+from triage.domain.ports import OnStep
 from triage.domain.tickets import Ticket
 from triage.service.api import Service
-from triage.service.work import OnStep
 from triage.text import counted
 
 

@@ -162,7 +162,7 @@ class LanguageModel:
             said = ": ".join(filter(None, [f"HTTP {answer.status}", self._reason(answer)]))
             kind = ServiceError if answer.status in (400, 413, 422) else ServiceDown
             raise kind(f"{_SERVICE}: {said}.")
-        data = _json(answer)
+        data = answer.json()
         choice = _field(data, "choices", 0)
         text = _field(choice, "message", "content") or ""  # null where the model only thought
         if not isinstance(_field(choice, "message"), dict) or not isinstance(text, str):
@@ -186,7 +186,7 @@ class LanguageModel:
         body = json.dumps({"model": settings.model, **request, **options})
         answer = self._web.request("POST", self._url, headers, body.encode())
         # Hosted reasoning models refuse options. Some name them only in the error's wording.
-        error = _field(_json(answer), "error") if answer.status in (400, 422) else None
+        error = _field(answer.json(), "error") if answer.status in (400, 422) else None
         if refused := [name for name in options if name in str(error)]:
             self._options = {name: options[name] for name in options if name not in refused}
             return self._post(request)
@@ -195,7 +195,7 @@ class LanguageModel:
     def _reason(self, answer: Answer) -> str:
         if answer.status in (401, 403):  # these answers quote a part of the key
             return f"check the key in {self._settings.api_key_file or self._settings.api_key_env}"
-        error = _field(_json(answer), "error")
+        error = _field(answer.json(), "error")
         reason = _field(error, "message") or error
         return self._credentials.clean(reason) if isinstance(reason, str) else ""
 
@@ -230,13 +230,6 @@ def _tokens(data: object) -> int:
         return value if isinstance(value, int) and 0 <= value < 10**8 else 0
 
     return count("total_tokens") or count("prompt_tokens") + count("completion_tokens")
-
-
-def _json(answer: Answer) -> object:
-    try:
-        return json.loads(answer.body)
-    except (ValueError, RecursionError):
-        return None
 
 
 def _field(data: Any, *path: str | int) -> Any:

@@ -1,12 +1,13 @@
 """One HTTP request: verified, bounded in time and size, and never redirected."""
 
+import json
 import socket
 import time
 import weakref
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from triage import __version__
@@ -34,6 +35,13 @@ class Answer:
     @property
     def ok(self) -> bool:
         return 200 <= self.status < 300
+
+    def json(self) -> Any:
+        """None if it is not JSON."""
+        try:
+            return json.loads(self.body)
+        except (ValueError, RecursionError):
+            return None
 
 
 def is_exposed(url: str) -> bool:

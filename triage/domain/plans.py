@@ -54,10 +54,6 @@ def plan_of(step: Step | None) -> Plan | None:
     return {"steps": [step], "doubts": []} if step else None
 
 
-def first_step(plan: Plan | None) -> Step | None:
-    return plan["steps"][0] if plan and plan["steps"] else None
-
-
 def money_of(step: Step | None) -> Money | None:
     if step is None or step["amount"] is None or step["currency"] is None:
         return None
@@ -74,6 +70,15 @@ def paid_by(steps: Sequence[Step]) -> list[Money]:
 
 def steps_of(plan: Plan | None) -> list[Step]:
     return plan["steps"] if plan else []
+
+
+def actions_of(plan: Plan | None) -> list[Step]:
+    """Its steps apart from `reply`, which only sends the draft."""
+    return [step for step in steps_of(plan) if step["action"] != "reply"]
+
+
+def only_sends_draft(plan: Plan | None) -> bool:
+    return bool(steps_of(plan)) and not actions_of(plan)
 
 
 def line_key(line: Mapping[str, Any]) -> str:

@@ -1,6 +1,6 @@
 """The small interfaces behind which the shop's data and the models sit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from triage.domain.questions import Question
@@ -10,6 +10,8 @@ from triage.models import Customer, Order, Passage, Wording
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
+
+OnStep = Callable[[str, str], None]  # is told each node's name, and what it did
 
 
 class Accounts(Protocol):

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Literal, TypedDict
 
 from triage.domain.orders import OrderFacts
-from triage.domain.plans import Plan, Step, first_step
+from triage.domain.plans import Plan, Step, steps_of
 from triage.domain.questions import Unanswered
 from triage.text import digest
 
@@ -42,8 +42,8 @@ class Ticket:
     id: str
     sender: str | None
     created_at: str
-    seq: int = 0
-    version: int = 0
+    seq: int = 0  # its row's number, by which other tables and the queue name it
+    version: int = 0  # a save takes effect only if the stored one is still this
     status: Status = "queued"
     intent: str | None = None
     priority: Priority = "normal"
@@ -63,17 +63,17 @@ class Ticket:
     messages: int = 1
     first: int = 1  # this turn is about the messages from `first` to `last`
     last: int = 1
-    seen: int = 0  # a decision needs this to equal `messages`
+    seen: int = 0  # messages that a reviewer has read; a decision needs all of them
     ranked: int = 0  # how many messages `priority` has taken into account
-    refusals: int = 0
+    refusals: int = 0  # by providers, in this turn
     questions: int = 0  # put to the customer in a row
     to_finish: list[int] = field(default_factory=list)  # turns decided, their outcome known
     holds: list[str] = field(default_factory=list)  # why this turn must wait
     handover: bool = False  # this turn goes straight to a person
     unread: bool = False  # and without even a look at its text or its orders
     crashes: int = 0  # of workers that had this turn in hand
-    demo: bool = False
-    interrupt: str | None = None
+    demo: bool = False  # worked on the demo shop's data, so no provider ever acts on it
+    interrupt: str | None = None  # LangGraph's id of the pause, by which it is resumed
     answered: list[str] = field(default_factory=list)  # digests, so as to give no answer twice
 
     language: str | None = None  # the customer's, by ISO 639-1; None until a message is read
@@ -105,8 +105,13 @@ class Ticket:
         return self.status == "queued" or bool(self.to_finish) or unranked
 
     @property
+    def came_back(self) -> bool:
+        """Whether it waits because of an earlier decision or reply, and not a new message."""
+        return bool(self.reopened or self.refusals or self.handover)
+
+    @property
     def proposal(self) -> Step | None:
-        return first_step(self.plan)
+        return next(iter(steps_of(self.plan)), None)
 
     def thread(self, turn: int) -> str:
         return f"{self.id}#{turn}"
@@ -167,9 +172,16 @@ class Request:
         edits += [] if self.plan is None else [digest(self.plan)]
         return digest(*edits, self.step) if any(edits) else None
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it takes the proposal as it is."""
+        return not (self.amount or self.order or self.reply or self.edits)
+
 
 @dataclass
 class Decision:
+    """A request that was accepted. Each turn has one, and another after each refusal."""
+
     turn: int
     refusals: int
     kind: DecisionKind

@@ -4,7 +4,7 @@
       │          ↑ │           │
       │          │ └→ queued   │  (decided with no action; only its reply is left to write)
       │          └─────────────┘  (the provider refused)
-      └──→ resolved, needs_info
+      └──→ resolved, needs_info, ignored
 
 A new message, a bounce, a late refusal or a return opens another turn, which starts at `queued`.
 These functions change the ticket in memory. The caller saves it.
@@ -14,7 +14,7 @@ from collections.abc import Sequence
 
 from triage import clock
 from triage.domain.orders import without
-from triage.domain.plans import Plan, Step, anonymous, new_step, steps_of
+from triage.domain.plans import Plan, Step, actions_of, anonymous, new_step
 from triage.domain.tickets import PRIORITIES, Decision, Later, Ticket
 
 SENDS_AGAIN = "Approving sends the same reply again, and does nothing else."
@@ -44,7 +44,7 @@ def wait_for_review(ticket: Ticket, reasons: list[str], plan: Plan | None, inter
 def offer_draft(ticket: Ticket, text: str, by: str) -> None:
     """A plan with steps stays as it is, and approving that never sends the draft."""
     ticket.draft, ticket.draft_by, ticket.sources = text, by, []
-    if all(step["action"] == "reply" for step in steps_of(ticket.plan)):
+    if not actions_of(ticket.plan):
         doubts = [f"The {by} wrote this reply, and nothing in it was checked."]
         doubts += ticket.plan["doubts"] if ticket.plan else []
         ticket.plan = {"steps": [new_step("reply")], "doubts": list(dict.fromkeys(doubts))}
@@ -95,7 +95,7 @@ def propose_again(ticket: Ticket, reason: str, steps: Sequence[Step]) -> None:
     """Puts a ticket before a person, whatever its status, with these steps in its plan."""
     if ticket.status == "waiting":
         escalate(ticket, reason)
-        asked = [step for step in steps_of(ticket.plan) if step["action"] != "reply"]
+        asked = actions_of(ticket.plan)
         doubts = ticket.plan["doubts"] if ticket.plan else []
         ticket.plan = {"steps": [*steps, *asked], "doubts": doubts} if steps else ticket.plan
     elif ticket.status == "queued" and ticket.decision is None:

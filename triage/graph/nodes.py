@@ -13,7 +13,15 @@ from triage.graph.planning import can_fill, fill, propose
 from triage.graph.state import FollowUp, State, Tools
 from triage.policy import mentions
 from triage.policy.assess import assess
-from triage.policy.case import Account, Case, Part, language_of, risky_intents, routine_asks
+from triage.policy.case import (
+    Account,
+    Case,
+    Part,
+    language_of,
+    name_in,
+    risky_intents,
+    routine_asks,
+)
 from triage.policy.estimates import estimate
 from triage.policy.order_choice import choose, clues_for
 from triage.policy.planning import for_planning, planned_intents
@@ -133,6 +141,7 @@ class Nodes:
         if not can_fill(state, state["assessment"]["plan"]):
             return self._suggest(state, 0)
         plan, notes, tokens = fill(self._tools, state)
+        # The reasons, the draft and the priority all depend on the plan.
         assessment = assess(state, self._tools.policy, lambda *_: (plan, notes))
         update = {"assessment": assessment, "suggestion": {"text": None, "tokens": tokens}}
         return update if assessment["plan"] else update | self._suggest(state, tokens)
@@ -141,7 +150,7 @@ class Nodes:
         """Has the language model suggest a reply, from what is known and the nearest articles."""
         case, assessment, tools = state["case"], state["assessment"], self._tools
         text, library = case["texts"][0][:_LONGEST_PROMPT], tools.library()
-        name = (state["account"]["name"] if "account" in state else None) or case["name"]
+        name = name_in(state) or case["name"]
         addressee = Ticket(case["ticket"], case["sender"], case["at"], name=name)
         addressee.language = language_of(case, state["understanding"])
         sources = [tools.body(addressee, assessment["parts"])]

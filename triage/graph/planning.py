@@ -5,7 +5,7 @@ from functools import partial
 from triage.domain.plans import Plan, steps_of
 from triage.graph.state import Tools
 from triage.policy import planning
-from triage.policy.case import Findings, language_of
+from triage.policy.case import Findings, language_of, orders_in
 from triage.policy.planning import filling
 from triage.policy.planning.mail import Similarity
 from triage.settings import Policy
@@ -23,7 +23,7 @@ def propose(tools: Tools, findings: Findings, policy: Policy) -> tuple[Plan | No
 
 def can_fill(findings: Findings, plan: Plan | None) -> bool:
     """Whether the rules left a request about an order without a step, or in doubt."""
-    has_orders = "account" in findings and findings["account"].get("orders")
+    has_orders = orders_in(findings)
     asks = planning.planned_intents(findings["understanding"])
     is_open = not plan or plan["doubts"]
     return bool(has_orders and asks and is_open and not planning.mail_of(findings).withdrawals)

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from triage.domain.money import Money
 from triage.domain.orders import OrderFacts, order_named
-from triage.domain.plans import Plan, Step, new_step, steps_of
+from triage.domain.plans import Plan, Step, actions_of, new_step, steps_of
 from triage.domain.tickets import Ticket
 from triage.errors import TriageError
 from triage.graph.state import Tools
@@ -15,8 +15,10 @@ from triage.policy.lines import price_of, units_refunded
 from triage.store.store import Store
 
 
-def stand_behind(store: Store, tools: Tools, ticket: Ticket, orders: Sequence[OrderFacts]) -> None:
-    """`orders` are those that the plan was made from."""
+def check_proposal(
+    store: Store, tools: Tools, ticket: Ticket, orders: Sequence[OrderFacts]
+) -> None:
+    """Adds the check's doubts to the ticket's plan. `orders` are those it was made from."""
     ledger = store.ledger.standing(ticket)
     names = dict.fromkeys(filter(None, (step["order"] for step in steps_of(ticket.plan))))
     if ticket.sender and not all(order_named(name, orders) for name in names):
@@ -27,7 +29,7 @@ def stand_behind(store: Store, tools: Tools, ticket: Ticket, orders: Sequence[Or
         ticket.order, ticket.candidates = touched[0], []
     ticket.other_orders = [order for order in touched if order != ticket.order]
     ticket.known_actions = [action.key for action in ledger]
-    if ticket.plan is None or all(step["action"] == "reply" for step in ticket.plan["steps"]):
+    if ticket.plan is None or not actions_of(ticket.plan):
         return
     plan: Plan = {"steps": [], "doubts": [*ticket.plan["doubts"]]}
     for step in ticket.plan["steps"]:

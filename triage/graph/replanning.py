@@ -7,13 +7,13 @@ from dataclasses import replace
 from typing import Any
 
 from triage.catalog.actions import describe_all
-from triage.domain.plans import Plan, Step, steps_of
+from triage.domain.plans import actions_of
 from triage.domain.tickets import Ticket
 from triage.graph.build import replanning_graph
 from triage.graph.cases import case_for
-from triage.graph.proposals import stand_behind
+from triage.graph.proposals import check_proposal
 from triage.graph.state import Tools
-from triage.policy.case import Findings
+from triage.policy.case import Findings, orders_in
 from triage.policy.planning import withdrawal_in
 from triage.store.store import Store
 
@@ -26,13 +26,13 @@ class Replanner:
         self._graph = replanning_graph(tools)
 
     def after_follow_up(self, ticket: Ticket) -> None:
-        if not _is_the_agents(ticket):
+        if ticket.came_back:
             # A return's refund, say, must not be lost to a new request.
             state = self._read(replace(ticket, first=ticket.ranked, corrected_intent=None))
-            if steps := _acts(state["plan"]):
+            if steps := actions_of(state["plan"]):
                 ticket.reasons.insert(0, f"Their new message asks to {describe_all(steps)}.")
             return
-        before = _acts(ticket.plan)
+        before = actions_of(ticket.plan)
         if self.anew(ticket) and before:
             said = f"The customer wrote again, so the plan is new. It was: {describe_all(before)}."
             ticket.reasons = [said, *(one for one in ticket.reasons if one != OUTDATED)]
@@ -41,38 +41,25 @@ class Replanner:
 
     def anew(self, ticket: Ticket) -> bool:
         """Whether the steps have changed."""
-        if not _is_the_agents(ticket) or not self._store.same_shop(ticket):
+        if ticket.came_back or not self._store.same_shop(ticket):
             return False
         state = self._read(ticket)
-        if state.get("fetch_error") or _acts(state["plan"]) == _acts(ticket.plan):
+        if state.get("fetch_error") or actions_of(state["plan"]) == actions_of(ticket.plan):
             return False
-        ticket.plan, ticket.draft, ticket.order = (
-            state["plan"],
-            None,
-            None if state["plan"] else ticket.order,
-        )
-        ticket.draft_by = None
+        ticket.plan, ticket.draft, ticket.draft_by = state["plan"], None, None
+        if ticket.plan:
+            ticket.order = None  # `check_proposal` takes the plan's
         ticket.reasons = list(dict.fromkeys(ticket.reasons + state["notes"]))
-        orders = state["account"].get("orders", []) if "account" in state else []
-        stand_behind(self._store, self._tools, ticket, orders)
+        check_proposal(self._store, self._tools, ticket, orders_in(state))
         return True
 
-    def _read(self, ticket: Ticket) -> dict[str, Any]:
+    def _read(self, ticket: Ticket) -> Any:
         whole = replace(ticket, last=max(ticket.last, ticket.ranked), handover=False)
         case, _ = case_for(self._store, whole)
         case["language"] = ticket.language or "en"
         if ticket.corrected_intent:
             case["corrected"] = [ticket.intent or "unknown", ticket.corrected_intent]
-        return dict(self._graph.invoke({"case": case}))
-
-
-def _is_the_agents(ticket: Ticket) -> bool:
-    """Else its plan stems from a decision, or its messages are not to be read."""
-    return not (ticket.reopened or ticket.refusals or ticket.handover)
-
-
-def _acts(plan: Plan | None) -> list[Step]:
-    return [step for step in steps_of(plan) if step["action"] != "reply"]
+        return self._graph.invoke({"case": case})
 
 
 def pass_on_withdrawal(store: Store, ticket: Ticket, findings: Findings) -> list[Ticket]:
@@ -84,17 +71,17 @@ def pass_on_withdrawal(store: Store, ticket: Ticket, findings: Findings) -> list
     if not words or ticket.sender is None:
         return []
     waiting = store.tickets.each(store.tickets.all_waiting_before(ticket.sender, ticket.seq))
-    planned = [one for one in waiting if _acts(one.plan)]
+    planned = [one for one in waiting if actions_of(one.plan)]
     meant = [
         one
         for one in planned
-        if not orders or any(step["order"] in (None, *orders) for step in _acts(one.plan))
+        if not orders or any(step["order"] in (None, *orders) for step in actions_of(one.plan))
     ]
     said = f"The sender takes back a request in {ticket.id}: {words}"
     may_be_forged = store.messages.latest(ticket).verified is False
     for one in meant:
-        if len(meant) == len(_acts(one.plan)) == 1 and _is_the_agents(one) and not may_be_forged:
-            one.reasons[:0] = [said, f"The plan was: {describe_all(_acts(one.plan))}."]
+        if len(meant) == len(actions_of(one.plan)) == 1 and not one.came_back and not may_be_forged:
+            one.reasons[:0] = [said, f"The plan was: {describe_all(actions_of(one.plan))}."]
             one.plan = None
         elif one.plan:
             one.plan["doubts"].insert(0, said)

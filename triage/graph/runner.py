@@ -1,7 +1,7 @@
 """The only caller of the graph. It works with no lock held, then commits behind a version guard."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -12,6 +12,7 @@ from triage.catalog.actions import describe
 from triage.connectors.routing import channel_for, usual_channel
 from triage.domain import transitions
 from triage.domain.plans import new_step, plan_of
+from triage.domain.ports import OnStep
 from triage.domain.tickets import PRIORITIES, Message, Outgoing, Ticket
 from triage.errors import TriageError
 from triage.graph import endings, stopping
@@ -19,18 +20,16 @@ from triage.graph.build import build_graph, follow_up_graph
 from triage.graph.cases import case_for, contacts, let_down_by, queue_holds, sending_holds
 from triage.graph.checkpoints import PAUSE, Checkpoints, Write, thread_config
 from triage.graph.history import describe_step
-from triage.graph.proposals import stand_behind
+from triage.graph.proposals import check_proposal
 from triage.graph.replanning import OUTDATED, Replanner, pass_on_withdrawal
 from triage.graph.state import FollowUp, State, Tools
 from triage.policy.answers import answer_digest, asks_customer
 from triage.policy.assess import is_unsatisfied
-from triage.policy.case import Case, Part, Verdict, language_of
+from triage.policy.case import Case, Part, Verdict, language_of, name_in, orders_in
 from triage.replies.mail import address_reply
 from triage.replies.wording import Replies
 from triage.settings import Settings
 from triage.store.store import Store
-
-OnStep = Callable[[str, str], None]
 
 
 @dataclass
@@ -102,15 +101,16 @@ class Runner:
         return True
 
     def _step(self, ticket: Ticket) -> _Work:
+        """Resumes a decided turn, or takes in a follow-up, or else starts the ticket's turn."""
         if ticket.to_finish:
             try:
-                return self._finish(ticket, ticket.to_finish.pop(0))
+                return self._resume(ticket, ticket.to_finish.pop(0))
             except (KeyError, StopIteration):  # the thread is not paused
                 if self._store.tickets.at(ticket.seq).version == ticket.version:
                     raise
                 return _Work(ticket)  # another process finished it, so this is never saved
         if ticket.status == "waiting":
-            return self._rerank(ticket)
+            return self._take_follow_up(ticket)
         case, message = case_for(self._store, ticket)
         case["language"] = ticket.language or self._settings.shop.language
         if not self._trial:
@@ -184,7 +184,7 @@ class Runner:
         ticket.risk = "high" if understanding["reasons"] or handover else "low"
         ticket.demo, ticket.ranked = self._store.demo, ticket.last
         ticket.holds, ticket.unread, ticket.crashes = [], False, 0
-        ticket.name = (state["account"]["name"] if "account" in state else None) or ticket.name
+        ticket.name = name_in(state) or ticket.name
         ticket.order, ticket.candidates = assessment["order"], assessment["candidates"]
         if answers := state.get("answers"):
             ticket.sources = list(dict.fromkeys(source["article"] for source in answers["sources"]))
@@ -200,8 +200,7 @@ class Runner:
         plan = ticket.plan if ticket.reopened else assessment["plan"]
         plan = plan_of(new_step("reply")) if undelivered else plan
         transitions.wait_for_review(ticket, assessment["reasons"], plan, interrupt)
-        orders = state["account"].get("orders", []) if "account" in state else []
-        stand_behind(self._store, self._tools, ticket, orders)
+        check_proposal(self._store, self._tools, ticket, orders_in(state))
         body = "" if ticket.reopened else self._replies.body(ticket, assessment["parts"])
         if suggestion := state.get("suggestion"):
             body = suggestion["text"] or body
@@ -215,7 +214,7 @@ class Runner:
             note_id = note.message_id.replace("<", "<note-")
             work.outgoing = replace(note, message_id=note_id, automatic=False, is_note=True)
 
-    def _rerank(self, ticket: Ticket) -> _Work:
+    def _take_follow_up(self, ticket: Ticket) -> _Work:
         """A follow-up leaves the review open, but can change its plan and its priority."""
         ticket.ranked += 1
         message = self._store.messages.numbered(ticket, ticket.ranked)
@@ -242,7 +241,8 @@ class Runner:
     def _follow_up(self) -> Any:
         return follow_up_graph(self._tools)
 
-    def _finish(self, ticket: Ticket, turn: int) -> _Work:
+    def _resume(self, ticket: Ticket, turn: int) -> _Work:
+        """Runs a decided turn's thread to its end, and writes the reply."""
         work = _Work(ticket)
         decision = self._store.decisions.latest(ticket, turn)
         booked = [booking.action for booking in self._store.ledger.of_turn(ticket.id, turn)]

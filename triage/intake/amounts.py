@@ -1,4 +1,8 @@
-"""Amounts of money as people and spreadsheets write them. Nothing here guesses."""
+"""Amounts of money as people and spreadsheets write them. Nothing here guesses.
+
+price-parser, which reads the sums in mail, would: it drops a minus, reads "2 x 5.00" as 2 and
+"1.5E+3" as 1.5, and takes "1.234" for thousands without asking the column.
+"""
 
 import re
 import unicodedata

@@ -45,6 +45,7 @@ ATTACHED = pattern(
     r"attach|enclosed|anbei|anhang|ci-joint|pièces?\ jointe|adjunt|allegat|anex[oa]|bijlage"
 )
 _NEWSLETTER = pattern(r"unsubscrib|subscription|any\ ?time|if\ you|preferences|abmeld|désabonn")
+# Not `languages.sentences`, which ends one at any short line, parting "my" from its trouble.
 _SENTENCE_END = re.compile(r"[.!?]\s|\n\s*\n")
 _LOOKED_AT = 20_000
 

@@ -29,10 +29,10 @@ def against_sent(reply: Incoming, sent: str) -> Incoming:
     quoted = without_boilerplate(reply.quoted).split("\n")
     # If none of it is ours, it is some other mail that they quote.
     is_this_mail = any(is_ours(line, 1) for line in quoted)
-    typed = [line for line in quoted if is_this_mail and not is_ours(line, 0)]
-    if not typed or MIXED in reply.holds:
+    inserted = [line for line in quoted if is_this_mail and not is_ours(line, 0)]
+    if not inserted or MIXED in reply.holds:
         return replace(reply, text=text)
-    return replace(reply, text="\n".join([text, "", *typed]), holds=(*reply.holds, _TYPED_IN))
+    return replace(reply, text="\n".join([text, "", *inserted]), holds=(*reply.holds, _TYPED_IN))
 
 
 def _words(text: str) -> str:

@@ -66,10 +66,6 @@ def orders_from(records: Sequence[Mapping[str, object]], currency: str) -> list[
     return [_one_order(group, conventions) for group in groups.values()]
 
 
-def order_from(row: Mapping[str, object], currency: str) -> Order:
-    return whole_order([piece_of(Row.of(row, ORDERS, {}), _live([row], currency))])
-
-
 def customer_from(row: Mapping[str, object], currency: str) -> Customer:
     return _keyed_customer(Row.of(row, CUSTOMERS, {}), _live([row], currency))[1]
 
@@ -77,8 +73,8 @@ def customer_from(row: Mapping[str, object], currency: str) -> Customer:
 def _live(rows: Sequence[Mapping[str, object]], currency: str) -> Conventions:
     """Programs write "12.500" with a decimal point. A comma shows that no program wrote it."""
     sums = (str(row.get(name)) for row in rows for name in ("total", "refunded", "balance"))
-    typed = any("," in text for text in sums)
-    return Conventions(ReadOptions(currency=currency, decimal=None if typed else "point"))
+    has_comma = any("," in text for text in sums)
+    return Conventions(ReadOptions(currency=currency, decimal=None if has_comma else "point"))
 
 
 def _keyed_piece(row: Row, conventions: Conventions) -> tuple[str, Piece | None]:

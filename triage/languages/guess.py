@@ -1,5 +1,6 @@
-"""Which supported language the shop's own text is in. A customer's is the reader's to tell."""
+"""Tells which language a text is in."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -8,16 +9,17 @@ from triage.languages import supported
 _ENOUGH = 2000  # characters
 
 
-def likeliest(text: str) -> tuple[str, float]:
-    """The language, and its probability."""
-    language, probability = _identifier().classify(text[:_ENOUGH].lower())
+def likeliest(text: str, among: Iterable[str] = ()) -> tuple[str, float]:
+    """The language, and its probability. By default, one of those that are supported."""
+    identifier = _identifier(frozenset(among) or frozenset(supported()))
+    language, probability = identifier.classify(text[:_ENOUGH].lower())
     return str(language), float(probability)
 
 
 @cache
-def _identifier() -> Any:
+def _identifier(among: frozenset[str]) -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
-    identifier.set_languages(list(supported()))
+    identifier.set_languages(sorted(among))
     return identifier

@@ -3,7 +3,15 @@
 from triage.domain.orders import OrderFacts
 from triage.domain.plans import Plan, new_step, plan_of, steps_of
 from triage.policy.answers import Answer, answer_digest, answer_routine, asks_customer
-from triage.policy.case import Assessment, Findings, Part, only_order, routine_asks
+from triage.policy.case import (
+    Assessment,
+    Findings,
+    Part,
+    only_order,
+    orders_in,
+    picks_in,
+    routine_asks,
+)
 from triage.policy.drafts import draft_for
 from triage.policy.planning import Planner, propose
 from triage.policy.priority import priority
@@ -65,11 +73,11 @@ def _is_spam(findings: Findings) -> bool:
 def _order_meant(
     findings: Findings, plan: Plan | None
 ) -> tuple[OrderFacts | None, list[OrderFacts]]:
-    orders = findings["account"].get("orders", []) if "account" in findings else []
+    orders = orders_in(findings)
     for step in steps_of(plan):
         if planned := next((order for order in orders if order["id"] == step["order"]), None):
             return planned, []
-    picks = findings["account"]["picks"] if "account" in findings else {}
+    picks = picks_in(findings)
     pick = picks.get(findings["understanding"]["intent"]) or next(iter(picks.values()), None)
     order = only_order(pick) if pick else None
     return order, [] if order or not pick else pick["candidates"] or pick["orders"]

@@ -132,7 +132,7 @@ class Assessment(TypedDict):
 
 
 class Verdict(TypedDict):
-    """A reviewer's decision, once its outcome is known."""
+    """What a paused thread is resumed with: the decision, and what became of its steps."""
 
     decision: DecisionKind
     steps: list[dict[str, Any]]  # as in a Part
@@ -155,9 +155,20 @@ def risky_intents(understanding: Understanding) -> list[str]:
     return [intent for intent in RISKY if intent in asked]
 
 
+def name_in(findings: Findings) -> str | None:
+    return findings["account"]["name"] if "account" in findings else None
+
+
+def orders_in(findings: Findings) -> list[OrderFacts]:
+    return findings["account"].get("orders", []) if "account" in findings else []
+
+
+def picks_in(findings: Findings) -> dict[str, Pick]:
+    return findings["account"]["picks"] if "account" in findings else {}
+
+
 def pick_for(findings: Findings, intent: str) -> Pick:
-    picks = findings["account"]["picks"] if "account" in findings else {}
-    return picks.get(intent) or {"orders": [], "missing": [], "candidates": []}
+    return picks_in(findings).get(intent) or {"orders": [], "missing": [], "candidates": []}
 
 
 def only_order(pick: Pick) -> OrderFacts | None:

@@ -18,37 +18,37 @@ _CARRIERS = (
 )  # fmt: skip
 
 
-class Parcel(NamedTuple):
+class Tracking(NamedTuple):
     tracking: str | None
     carrier: str | None
     url: str | None
 
 
-def parcels(order: OrderFacts, delivery: Delivery) -> list[Parcel]:
+def parcels(order: OrderFacts, delivery: Delivery) -> list[Tracking]:
     known = [
-        Parcel(shipment["tracking"], shipment["carrier"], shipment["url"])
+        Tracking(shipment["tracking"], shipment["carrier"], shipment["url"])
         for shipment in order.get("shipments", [])
     ]
     if order["tracking"] and not any(parcel.tracking for parcel in known):
-        known = [Parcel(order["tracking"], *(known[0][1:] if known else (None, None)))]
+        known = [Tracking(order["tracking"], *(known[0][1:] if known else (None, None)))]
     return [_completed(parcel, delivery) for parcel in dict.fromkeys(known) if any(parcel)]
 
 
-def _completed(parcel: Parcel, delivery: Delivery) -> Parcel:
+def _completed(parcel: Tracking, delivery: Delivery) -> Tracking:
     tracking, carrier = parcel.tracking, parcel.carrier or delivery.carrier
     if tracking and tracking.startswith(("https://", "http://")):
-        return Parcel(None, carrier, parcel.url or tracking)
+        return Tracking(None, carrier, parcel.url or tracking)
     if parcel.url or not tracking or not re.fullmatch(r"[\w -]+", tracking):
         return parcel._replace(carrier=carrier)
     number = quote(tracking.replace(" ", ""))
     is_usual_carrier = (carrier or "").casefold() == (delivery.carrier or carrier or "").casefold()
     if delivery.tracking_url and is_usual_carrier:
-        return Parcel(tracking, carrier, delivery.tracking_url.replace("{tracking}", number))
+        return Tracking(tracking, carrier, delivery.tracking_url.replace("{tracking}", number))
     for name, numbers, page in _CARRIERS:
         if (
             re.match(name, carrier, re.IGNORECASE)
             if carrier
             else numbers and re.fullmatch(numbers, number)
         ):
-            return Parcel(tracking, carrier, page + number)
-    return Parcel(tracking, carrier, None)
+            return Tracking(tracking, carrier, page + number)
+    return Tracking(tracking, carrier, None)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from triage.app import App
 from triage.catalog.intents import BUILT_IN
+from triage.domain.ports import OnStep
 from triage.domain.tickets import Event, Message, Request, Ticket
 from triage.models import Incoming
 from triage.service import handling
@@ -19,10 +20,9 @@ from triage.store.tickets import Selection
 # Imported where they are used, so that commands that only read start quickly.
 if TYPE_CHECKING:
     from triage.service.batch import Batch
-    from triage.service.decide import Decided, Decider, Preview
+    from triage.service.decide import Decider, Preview, Recorded
     from triage.service.ingest import Reading
     from triage.service.submit import Submitted
-    from triage.service.work import OnStep
 
 
 @dataclass(frozen=True)
@@ -74,9 +74,9 @@ class Service:
 
         return Decider(self.app.store, self.app.orders, self.settings, self.app.connectors)
 
-    def decide(self, ticket_id: str, request: Request) -> "Decided":
+    def decide(self, ticket_id: str, request: Request) -> "Recorded":
         if self.app.store.tickets.get(ticket_id).status == "waiting":
-            # Loaded first: a faulty template then stops the decision, and the reply follows it.
+            # Loaded first, so that a faulty template stops the decision and not its reply.
             self.app.runner  # noqa: B018
         return self.decider.decide(ticket_id, request)
 
@@ -119,7 +119,7 @@ class Service:
 
         return void(self.app.store, key, by)
 
-    def settle(self, ticket: Ticket, on_step: "OnStep | None" = None) -> Report:
+    def settle(self, ticket: Ticket, on_step: OnStep | None = None) -> Report:
         """Does at once all that can be done for one ticket."""
         from triage.service.work import Round
 

@@ -8,7 +8,7 @@ from triage import clock
 from triage.catalog.actions import ActionType, action_for
 from triage.domain.money import Money
 from triage.domain.orders import OrderFacts, order_named, overlap_note
-from triage.domain.plans import Plan, Step, paid_by, steps_of
+from triage.domain.plans import Plan, Step, only_sends_draft, paid_by, steps_of
 from triage.domain.tickets import Request, Ticket
 from triage.errors import BadInput, Outdated, Refused
 from triage.models import Action
@@ -30,8 +30,7 @@ class Approval:
 
 
 def sends_the_draft(ticket: Ticket, request: Request) -> bool:
-    is_draft = ticket.proposal is not None and ticket.proposal["action"] == "reply"
-    return is_draft and not (request.amount or request.order or request.reply or request.edits)
+    return only_sends_draft(ticket.plan) and request.is_plain
 
 
 def named_order(typed: str | None, orders: Sequence[OrderFacts]) -> OrderFacts | None:
@@ -68,7 +67,7 @@ def work_out(
     implied = action_for(request.intent or ticket.corrected_intent or ticket.intent)
     steps = editor.edit(steps_of(ticket.plan) if request.plan is None else request.plan, implied)
     if not steps:
-        if request.reply and ticket.proposal and ticket.proposal["action"] == "reply":
+        if request.reply and only_sends_draft(ticket.plan):
             return Approval({}, named or usual, [], [])
         hint = "--amount" if named or usual else "--order and --amount"
         raise Refused(

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from triage.app import App
 from triage.connectors.base import Handled
-from triage.domain.plans import steps_of
+from triage.domain.plans import actions_of
 from triage.domain.tickets import Outgoing, Request, Ticket
 from triage.domain.transitions import escalate
 from triage.errors import Refused
@@ -22,7 +22,7 @@ def take_in(app: App, section: str, handled: Handled) -> Ticket | None:
         if ticket is None or ticket.channel != section:
             return None
         is_news = _note(store, ticket, handled)
-    has_work = any(step["action"] != "reply" for step in steps_of(ticket.plan))
+    has_work = actions_of(ticket.plan)
     came_back = ticket.handover or ticket.reopened
     if ticket.status == "waiting" and handled.is_last_word and not (has_work or came_back):
         with suppress(Refused):  # a reviewer was quicker

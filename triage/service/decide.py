@@ -9,7 +9,7 @@ from triage.connectors.demo import CUSTOMER
 from triage.connectors.registry import Connectors
 from triage.connectors.routing import channel_for
 from triage.domain.orders import OrderFacts, order_key, order_named, overlap_note
-from triage.domain.plans import Step, steps_of
+from triage.domain.plans import Step, actions_of, steps_of
 from triage.domain.tickets import PAST_TENSE, Decision, Request, Ticket
 from triage.domain.transitions import accept_decision
 from triage.errors import Refused
@@ -38,7 +38,9 @@ class Preview(Approval):
 
 
 @dataclass(frozen=True)
-class Decided:
+class Recorded:
+    """The stored decision, and what its reviewer should be told."""
+
     ticket: Ticket
     decision: Decision
     notices: list[str]
@@ -52,7 +54,7 @@ class Decider:
     settings: Settings
     connectors: Connectors
 
-    def decide(self, ticket_id: str, request: Request) -> Decided:
+    def decide(self, ticket_id: str, request: Request) -> Recorded:
         ticket = self.store.tickets.get(ticket_id)
         if repeated := self._repeated(ticket, request):
             return repeated
@@ -133,10 +135,10 @@ class Decider:
         self.store.history.add(ticket, "corrected", f"The intent is {intent}.", by)
         ticket.corrected_intent = None if intent == ticket.intent else intent
 
-    def _repeated(self, ticket: Ticket, request: Request) -> Decided | None:
+    def _repeated(self, ticket: Ticket, request: Request) -> Recorded | None:
         """The earlier decision, if this is the same. Raises unless a decision may be made."""
         if decision := earlier_decision(self.store, ticket, request):
-            return Decided(ticket, decision, [already(ticket, decision)], is_repeat=True)
+            return Recorded(ticket, decision, [already(ticket, decision)], is_repeat=True)
         self._refuse_unseen(ticket, request)
         return None
 
@@ -195,7 +197,7 @@ class Decider:
             refuse_outdated(ticket, approval)
         return approval
 
-    def _record(self, ticket: Ticket, request: Request, orders: Sequence[Order]) -> Decided:
+    def _record(self, ticket: Ticket, request: Request, orders: Sequence[Order]) -> Recorded:
         approval = self._approval(ticket, request, orders)
         steps, facts = list(approval.steps.values()), approval.order
         shown = facts or (ticket.order if self.store.same_shop(ticket) else None)
@@ -233,7 +235,7 @@ class Decider:
         accept_decision(ticket, decision, awaits_provider=awaits_provider)
         self._note_what_is_known(ticket, approval, self.orders.facts(orders))
         self.store.tickets.save(ticket)
-        return Decided(ticket, decision, notices)
+        return Recorded(ticket, decision, notices)
 
     def _note_what_is_known(
         self, ticket: Ticket, approval: Approval, orders: Sequence[OrderFacts]
@@ -297,7 +299,7 @@ def _score(decision: Decision, ticket: Ticket) -> None:
     if ticket.handover or ticket.refusals or ticket.draft_by:
         return
     if ticket.plan or ticket.corrected_intent:
-        steps = [step for step in steps_of(ticket.plan) if step["action"] != "reply"]
+        steps = actions_of(ticket.plan)
         decision.proposed_for = ticket.intent
         decision.unchanged = (
             decision.kind == "approve"

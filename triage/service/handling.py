@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from triage.catalog.actions import describe_all
 from triage.domain import transitions
-from triage.domain.plans import steps_of
+from triage.domain.plans import actions_of
 from triage.domain.tickets import Ticket
 from triage.errors import BadInput, Refused
 from triage.store.erasing import ERASED
@@ -64,7 +64,7 @@ def merge(store: Store, ticket_id: str, into_id: str, by: str) -> Ticket:
         if ticket.merged_into == into.id:
             return into
         _check_merge(ticket, into)
-        steps = [step for step in steps_of(ticket.plan) if step["action"] != "reply"]
+        steps = actions_of(ticket.plan)
         planned = f" Its plan was: {describe_all(steps)}." if steps else ""
         reason = f"{by} merged {ticket.id} into this.{planned}"
         store.history.add(ticket, "merged", f"Into {into.id}.", by)
@@ -102,7 +102,7 @@ def _check_merge(ticket: Ticket, into: Ticket) -> None:
         raise Refused(f"{ticket.id} is {ticket.status}, so nothing is left of it to merge.")
     if ticket.demo != into.demo and into.status != "ignored":
         raise Refused("Only one of the two was worked on the demo shop's data. Close that one.")
-    if ticket.later or (ticket.plan and (ticket.reopened or ticket.refusals or ticket.handover)):
+    if ticket.later or (ticket.plan and ticket.came_back):
         raise Refused(
             f"{ticket.id} has steps left from an earlier decision, which a merge would lose. "
             "Decide it, or merge the other way."
@@ -111,6 +111,10 @@ def _check_merge(ticket: Ticket, into: Ticket) -> None:
 
 def not_erased(store: Store, ticket_id: str) -> Ticket:
     ticket = store.tickets.get(ticket_id)
-    if store.messages.latest(ticket).text == ERASED:
+    if is_erased(store, ticket):
         raise Refused(f"{ticket.id} was erased.")
     return ticket
+
+
+def is_erased(store: Store, ticket: Ticket) -> bool:
+    return store.messages.latest(ticket).text == ERASED

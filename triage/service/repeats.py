@@ -1,7 +1,7 @@
 """Tells a decision that was already made from a new one."""
 
 from triage.catalog.actions import describe_all
-from triage.domain.plans import Step, money_of, steps_of
+from triage.domain.plans import Step, money_of, only_sends_draft, steps_of
 from triage.domain.tickets import PAST_TENSE, Decision, Request, Ticket
 from triage.errors import Refused
 from triage.policy.mentions import is_name_of
@@ -32,8 +32,7 @@ def already(ticket: Ticket, decision: Decision) -> str:
 
 def _before_it_came_back(store: Store, ticket: Ticket, request: Request) -> Decision | None:
     """A ticket waits again when its reply bounces, and its action must not be made again."""
-    is_plain = not (request.amount or request.order or request.reply or request.edits)
-    if is_plain and ticket.proposal and ticket.proposal["action"] == "reply":
+    if only_sends_draft(ticket.plan) and request.is_plain:
         return None  # only the reply is sent again
     # A reopened ticket asks for a further decision, though never for the same return again.
     came_back = ticket.handover and (not ticket.reopened or request.do == "return")

@@ -5,8 +5,7 @@ from triage.domain import transitions
 from triage.domain.orders import order_key, shown_refunds
 from triage.domain.tickets import AGENT, Ticket
 from triage.errors import BadInput, Refused
-from triage.service.handling import not_erased
-from triage.store.erasing import ERASED
+from triage.service.handling import is_erased, not_erased
 from triage.store.ledger import Booking
 from triage.store.store import Store
 from triage.text import one_line, storable
@@ -31,7 +30,7 @@ def void(store: Store, key: str, by: str) -> Booking:
             store.ledger.end(action.key, "failed", f"Voided by {by}.")
             ticket, step = store.tickets.get(action.ticket), action.as_step()
             store.history.add(ticket, "voided", describe(step), by)
-            if not _is_erased(store, ticket):
+            if not is_erased(store, ticket):
                 reason = f"{by} voided the approval to {describe(step)}."
                 transitions.take_back(ticket, step, reason)
                 store.tickets.save(ticket)
@@ -68,10 +67,6 @@ def tick_off_shown(store: Store) -> int:
                     _tick(store, recorded[entry.key], "Shown by an import of orders.", AGENT)
                     count += 1
     return count
-
-
-def _is_erased(store: Store, ticket: Ticket) -> bool:
-    return store.messages.latest(ticket).text == ERASED
 
 
 def _tick(store: Store, booking: Booking, detail: str, by: str) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 from triage import clock
 from triage.domain.money import Money
 from triage.domain.orders import OrderFacts
-from triage.domain.plans import Step, money_of, paid_by, steps_of
+from triage.domain.plans import Step, money_of, only_sends_draft, paid_by, steps_of
 from triage.domain.tickets import Message, Outgoing, Ticket
 from triage.settings import Policy
 from triage.store.ledger import Booking
@@ -106,7 +106,7 @@ def ticket_json(
         "merged_into": ticket.merged_into,
         "draft": ticket.draft,
         "draft_by": ticket.draft_by,
-        "draft_complete": [step["action"] for step in steps_of(ticket.plan)] == ["reply"],
+        "draft_complete": only_sends_draft(ticket.plan),
         "decision": ticket.decision,
         "by": ticket.decided_by,
         "reply": ticket.reply,

@@ -5,12 +5,11 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 from triage.app import App
+from triage.domain.ports import OnStep
 from triage.domain.tickets import Ticket
 from triage.errors import BadInput
 from triage.service import actions, delivery
 from triage.store.store import Store
-
-OnStep = Callable[[str, str], None]  # told each node's name, and what it did
 
 GROUP = 50  # tickets in one commit
 _LEFTOVERS = 200  # as many as a command about one ticket will also finish

@@ -2,11 +2,10 @@
 
 import unicodedata
 from collections.abc import Iterable
-from functools import cache
-from typing import Any
 
 from triage.languages import supported
 from triage.languages.cues import fold, pattern
+from triage.languages.guess import likeliest
 
 SURE = 0.5
 # Dialects such as Galician and Aragonese are left out: they draw short Spanish away from itself.
@@ -14,13 +13,11 @@ _CANDIDATES = (
     "en es de fr pt it nl ca da no sv fi et lv lt pl cs sk sl hr hu ro tr id tl vi sq is cy sw "
     "ru uk bg el ar fa he hi bn th zh ja ko"
 )
-_ENOUGH = 2000  # characters
 
 
 def identify(text: str, known: Iterable[str]) -> tuple[str, float]:
     """The likeliest language and its probability."""
-    language, probability = _identifier(frozenset(known)).classify(text[:_ENOUGH].lower())
-    return str(language), float(probability)
+    return likeliest(text, [*_CANDIDATES.split(), *known])
 
 
 def by_own_words(text: str) -> list[str]:
@@ -50,12 +47,3 @@ def is_other_script(text: str) -> bool:
         )
         > 1
     )
-
-
-@cache
-def _identifier(known: frozenset[str]) -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
-    identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
-    identifier.set_languages(sorted({*_CANDIDATES.split(), *known}))
-    return identifier

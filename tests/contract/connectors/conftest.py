@@ -1,7 +1,6 @@
 import logging
 import os
 from contextlib import ExitStack, closing
-from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -11,7 +10,6 @@ from triage.app import App
 from triage.connectors.accounts import AccountSource
 from triage.connectors.accounts.live import open_accounts
 from triage.connectors.guards import Guarded
-from triage.intake.shop import customer_from, orders_from
 
 
 @pytest.fixture(autouse=True)
@@ -45,11 +43,7 @@ def accounts():
     with ExitStack() as stack:
 
         def open_source(kind, **settings):
-            source = open_accounts(
-                AccountSource(kind, **settings),
-                partial(orders_from, currency="USD"),
-                partial(customer_from, currency="USD"),
-            )
+            source = open_accounts(AccountSource(kind, **settings), "USD")
             return stack.enter_context(closing(Guarded(source)))
 
         yield open_source

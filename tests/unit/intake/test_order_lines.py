@@ -3,7 +3,7 @@ import json
 import pytest
 
 from triage.intake.options import ReadOptions
-from triage.intake.shop import order_from, orders_from, read_customers, read_orders
+from triage.intake.shop import orders_from, read_customers, read_orders
 from triage.intake.statuses import normal_status
 from triage.intake.survey import Survey
 from triage.models import Line, Shipment, Unreadable
@@ -93,7 +93,7 @@ def test_lines_and_shipments_from_a_live_source():
     parcel = {"tracking_number": "T1", "carrier": "DHL", "delivered_at": "2026-12-03"}
     row = {"order_id": 7, "email": ADA, "total": 20, "shipments": [parcel]}
     for lines in (items, json.dumps(items)):
-        order = order_from(row | {"line_items": lines}, "EUR")
+        order = orders_from([row | {"line_items": lines}], "EUR")[0]
         assert order.lines == (Line("Cup", 2, paid=2000, id="5"),)
         assert (order.tracking, order.shipments[0].carrier) == ("T1", "DHL")
     joined = [row | {"item": name, "price": 10} for name in ("Cup", "Pot")]

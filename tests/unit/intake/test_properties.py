@@ -12,7 +12,7 @@ from tests.unit.intake.reading import Save, mail, read, texts
 from triage.errors import BadInput
 from triage.intake.labelled import read_examples
 from triage.intake.options import ReadOptions
-from triage.intake.shop import order_from, read_customers, read_orders
+from triage.intake.shop import orders_from, read_customers, read_orders
 from triage.text import storable
 
 seeded = settings(
@@ -137,4 +137,4 @@ def test_an_amount_with_cents_is_read_exactly(minor: int, marks: str, grouped: b
         "email": "a@example.com",
         "total": plain.translate(str.maketrans(",.", marks)),
     }
-    assert order_from(row, "USD").total == minor
+    assert orders_from([row], "USD")[0].total == minor

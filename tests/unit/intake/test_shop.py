@@ -9,7 +9,7 @@ import pytest
 from tests.unit.intake.reading import Save, workbook
 from triage.errors import BadInput
 from triage.intake.options import ReadOptions
-from triage.intake.shop import customer_from, order_from, read_customers, read_orders
+from triage.intake.shop import customer_from, orders_from, read_customers, read_orders
 from triage.models import Customer, Order, Unreadable
 
 ADA = "ada@example.com"
@@ -163,11 +163,11 @@ def test_rows_of_a_live_source() -> None:
         "items": ["Lamp", "Bulb"],
         "tracking": None,
     }
-    assert order_from(row, "EUR") == Order(
+    assert orders_from([row], "EUR")[0] == Order(
         "7", ADA, 1250, "EUR", refunded=10, placed_at="2026-12-14T00:00:00Z", items="Lamp; Bulb"
     )
     assert customer_from({"email": ADA, "balance": "3"}, "JPY") == Customer(ADA, None, 3, "JPY")
-    assert order_from(row | {"total": "12.500"}, "KWD").total == 12500
+    assert orders_from([row | {"total": "12.500"}], "KWD")[0].total == 12500
     for total in (None, True, float("inf"), Decimal("NaN"), "1,234", [1]):
         with pytest.raises(BadInput, match="total"):
-            order_from(row | {"total": total}, "EUR")
+            orders_from([row | {"total": total}], "EUR")[0]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Literal
 
 from triage.connectors.base import Connector, Context, Role, Section
@@ -30,9 +29,5 @@ class AccountSource(Section):
 
     def connect(self, context: Context) -> Connector:
         from triage.connectors.accounts.live import open_accounts
-        from triage.intake.shop import customer_from, orders_from
 
-        currency = context.settings.shop.currency
-        return open_accounts(
-            self, partial(orders_from, currency=currency), partial(customer_from, currency=currency)
-        )
+        return open_accounts(self, context.settings.shop.currency)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from decimal import Decimal
+from pkgutil import resolve_name
 from typing import TypeVar
 
 from triage.connectors.accounts import AccountSource
@@ -13,6 +14,7 @@ from triage.connectors.credentials import Credentials
 from triage.domain.addresses import bare_address
 from triage.domain.money import Money
 from triage.errors import BadInput, ServiceError
+from triage.intake.shop import customer_from, orders_from
 from triage.models import Customer, Order
 
 Row = Mapping[str, object]
@@ -20,27 +22,27 @@ Record = TypeVar("Record", Order, Customer)
 
 # With nothing that a server might read as a path or a wildcard.
 _PLAIN_ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w.-]+", re.ASCII)
+_SOURCES = {
+    "sql": "triage.connectors.accounts.sql:SqlSource",
+    "rest": "triage.connectors.accounts.rest:RestSource",
+    "custom": "triage.connectors.accounts.custom:CustomSource",
+}
 _NOBODY = "nobody@example.invalid"
 
 
 class LiveAccounts(Accounts):
-    def __init__(
-        self,
-        source: RowSource,
-        credentials: Credentials,
-        to_orders: Callable[[Sequence[Row]], list[Order]],
-        to_customer: Callable[[Row], Customer],
-    ) -> None:
+    def __init__(self, source: RowSource, credentials: Credentials, currency: str) -> None:
         self._source = source
         self._credentials = credentials
-        self._to_orders = to_orders
-        self._to_customer = to_customer
+        self._currency = currency
 
     def orders(self, email: str) -> Sequence[Order]:
-        return self._records("orders", email, self._to_orders)
+        return self._records("orders", email, lambda rows: orders_from(rows, self._currency))
 
     def customer(self, email: str) -> Customer | None:
-        customers = self._records("customer", email, lambda rows: [*map(self._to_customer, rows)])
+        customers = self._records(
+            "customer", email, lambda rows: [customer_from(row, self._currency) for row in rows]
+        )
         if len(customers) > 1:
             raise ServiceError(f"{SERVICE}: several customers have this address.")
         return customers[0] if customers else None
@@ -81,26 +83,10 @@ class LiveAccounts(Accounts):
         return [{**row, "email": email} for row in rows]
 
 
-def open_accounts(
-    settings: AccountSource,
-    to_orders: Callable[[Sequence[Row]], list[Order]],
-    to_customer: Callable[[Row], Customer],
-) -> LiveAccounts:
+def open_accounts(settings: AccountSource, currency: str) -> LiveAccounts:
     credentials = Credentials(SERVICE)
-    source: RowSource
-    if settings.kind == "sql":
-        from triage.connectors.accounts.sql import SqlSource
-
-        source = SqlSource(settings, credentials)
-    elif settings.kind == "rest":
-        from triage.connectors.accounts.rest import RestSource
-
-        source = RestSource(settings, credentials)
-    else:
-        from triage.connectors.accounts.custom import CustomSource
-
-        source = CustomSource(settings, credentials)
-    return LiveAccounts(source, credentials, to_orders, to_customer)
+    source = resolve_name(_SOURCES[settings.kind])(settings, credentials)
+    return LiveAccounts(source, credentials, currency)
 
 
 def _as_row(found: object) -> Row:

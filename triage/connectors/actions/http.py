@@ -2,7 +2,6 @@
 
 import hmac
 import json
-from typing import Any
 
 from triage.connectors.actions import Actions
 from triage.connectors.base import Provider
@@ -44,7 +43,7 @@ class HttpActions(Provider):
             headers["X-Triage-Signature"] = f"sha256={digest}"
         answer = self._web.request("POST", self._url, headers, body)
         if answer.ok:
-            return Outcome("done", reference=self._field(_json(answer), "reference", "id"))
+            return Outcome("done", reference=self._field(answer.json(), "reference", "id"))
         said = ": ".join(filter(None, [f"HTTP {answer.status}", self._reason(answer)]))
         if 400 <= answer.status < 500 and answer.status not in (408, 409, 429):
             return Outcome("failed", f"The shop's endpoint refused it with {said}.")
@@ -60,7 +59,7 @@ class HttpActions(Provider):
         return self._credentials.optional(self._settings.secret_env, self._settings.secret_file)
 
     def _reason(self, answer: Answer) -> str:
-        if reason := self._field(_json(answer), "reason", "message", "error", "detail"):
+        if reason := self._field(answer.json(), "reason", "message", "error", "detail"):
             return reason
         is_page = answer.body.lstrip().startswith(b"<")
         return "" if is_page else self._credentials.clean(answer.body)
@@ -72,11 +71,4 @@ class HttpActions(Provider):
                     return self._field(value, *names)
                 if isinstance(value, str | int) and not isinstance(value, bool):
                     return self._credentials.clean(value)
-        return None
-
-
-def _json(answer: Answer) -> Any:
-    try:
-        return json.loads(answer.body)
-    except (ValueError, RecursionError):
         return None

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from decimal import Decimal
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from triage.connectors.accounts.live import LiveAccounts
@@ -13,7 +13,6 @@ from triage.connectors.credentials import Credentials
 from triage.connectors.mcp import EMAIL, TICKET, Reading, Server, filled, texts_in
 from triage.domain.plans import Step
 from triage.errors import BadInput, PermanentFailure, ServiceDown, ServiceError
-from triage.intake.shop import customer_from, orders_from
 from triage.models import Action, Customer, Order, Outcome
 from triage.text import counted
 
@@ -52,12 +51,7 @@ class Tools(Accounts, Lookups, Provider):
 
     def _checked(self, reading: Reading, **defaults: None) -> LiveAccounts:
         currency = self._context.settings.shop.currency
-        return LiveAccounts(
-            _Rows(self, reading, defaults),
-            self._credentials,
-            partial(orders_from, currency=currency),
-            partial(customer_from, currency=currency),
-        )
+        return LiveAccounts(_Rows(self, reading, defaults), self._credentials, currency)
 
     def read(self, reading: Reading, email: str) -> Any:
         try:
