@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from triage.catalog.intents import intent_named
+from triage.catalog.intents import RISKY, intent_named
 from triage.domain.plans import Step, StepLine, money_of
 
 
@@ -11,9 +11,10 @@ from triage.domain.plans import Step, StepLine, money_of
 class ActionType:
     name: str
     description: str  # for the reviewer; may hold {money}, {order}, {lines} and its `args`
+    cue: str | None = None  # the entry of each language's plans.toml with the words for it
+    template: str = "other_step"  # words the reply once it is approved or done
     needs_order: bool = False
     moves_money: bool = False
-    cancels: str | None = None  # what it ends, as in "They also ask to cancel the order"
     needs_lines: bool = False
     before_shipping: bool = False  # too late once the goods have left
     args: tuple[str, ...] = ()  # that it can't do without
@@ -21,17 +22,27 @@ class ActionType:
 
 
 _ACTIONS = (
-    ActionType("refund", "refund {money} on {order}", needs_order=True, moves_money=True),
+    ActionType(
+        "refund",
+        "refund {money} on {order}",
+        cue="refund",
+        template="approved",
+        needs_order=True,
+        moves_money=True,
+    ),
     ActionType(
         "cancel_order",
         "cancel order {order}",
+        cue="cancel",
+        template="approved",
         needs_order=True,
-        cancels="the order",
         before_shipping=True,
     ),
     ActionType(
         "change_address",
         "send {order} to {address}",
+        cue="address",
+        template="change_address",
         needs_order=True,
         before_shipping=True,
         args=("address",),
@@ -39,29 +50,54 @@ _ACTIONS = (
     ActionType(
         "change_items",
         "change {lines} on {order} to {to}",
+        cue="swap",
+        template="change_items",
         needs_order=True,
         needs_lines=True,
         before_shipping=True,
         args=("to",),
     ),
-    ActionType("return", "take back {lines} of {order}", needs_order=True, needs_lines=True),
+    ActionType(
+        "return",
+        "take back {lines} of {order}",
+        cue="return",
+        template="return",
+        needs_order=True,
+        needs_lines=True,
+    ),
     ActionType(
         "exchange",
         "exchange {lines} of {order} for {to}",
+        cue="swap",
+        template="exchange",
         needs_order=True,
         needs_lines=True,
         args=("to",),
     ),
-    ActionType("replace", "replace {lines} of {order}", needs_order=True, needs_lines=True),
+    ActionType(
+        "replace",
+        "replace {lines} of {order}",
+        cue="replace",
+        template="replace",
+        needs_order=True,
+        needs_lines=True,
+    ),
     ActionType(
         "cancel_subscription",
         "cancel the subscription",
-        cancels="their subscription",
+        cue="cancel",
+        template="approved",
         optional_args=("when", "subscription"),
     ),
     ActionType("reply", "send the draft"),
 )
 ACTIONS = {action.name: action for action in _ACTIONS}
+# The intents whose actions need an order.
+ON_ORDERS = {
+    intent
+    for intent in RISKY
+    if any(ACTIONS[name].needs_order for name in intent_named(intent).actions.values())
+}
 
 
 def action_named(name: str) -> ActionType:
@@ -70,7 +106,7 @@ def action_named(name: str) -> ActionType:
 
 
 def action_for(intent: str | None) -> ActionType | None:
-    return ACTIONS.get(intent_named(intent).action or "")
+    return ACTIONS.get(intent_named(intent).actions.get(None, ""))
 
 
 def describe_lines(lines: Sequence[StepLine]) -> str:

@@ -1,5 +1,6 @@
 """The draft of a ticket that needs a person: one that fits what was asked, or none."""
 
+from triage.catalog.actions import ON_ORDERS
 from triage.catalog.intents import ROUTINE
 from triage.domain.plans import Plan, new_step, steps_of
 from triage.domain.understanding import Ask
@@ -10,13 +11,6 @@ from triage.policy.progress import HAS_LEFT, NOT_SHIPPED, progress
 _SURE = 0.5  # of an ask, for a draft to rest on it
 _ABOUT_THE_ORDER = ("order_status", "not_received", "delay", "which_order", "thanks")
 _GRAVE = ("legal_or_safety", "account_security", "privacy_request")  # a hint of one is too much
-_NEED_AN_ORDER = (
-    "refund_request",
-    "return_or_exchange",
-    "cancel_order",
-    "change_order",
-    "damaged_or_missing",
-)
 
 
 def draft_for(
@@ -32,7 +26,7 @@ def draft_for(
         return others, plan
     pick = pick_for(findings, understanding["intent"])
     is_unknown = "account" in findings and (pick["missing"] or not pick["orders"])
-    if is_unknown and all(ask["intent"] in _NEED_AN_ORDER for ask in asks):
+    if is_unknown and all(ask["intent"] in ON_ORDERS for ask in asks):
         # Never complete: approving a request must not quietly send a question in its place.
         listed = [] if pick["missing"] else pick["candidates"]
         return [

@@ -10,6 +10,7 @@ from typing import Any
 from jinja2 import StrictUndefined, Template, TemplateSyntaxError, meta
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+from triage.catalog.actions import ACTIONS, action_named
 from triage.domain.tickets import Ticket
 from triage.errors import BadInput
 from triage.languages import ENGLISH, reply_language, supported
@@ -25,8 +26,8 @@ SHIPPED_DIGESTS = Path(__file__).with_name("shipped_templates.txt")
 FOLDER = "templates"
 _EVERYWHERE = {"shop", "name", "ticket", "language", "_"}
 _OF_A_STEP = {"action", "order_id", "amount", "confirmed", "items", "args", "ends_on"}
-_ACTIONS = ("change_address", "change_items", "return", "exchange", "replace")
-_STEPS = ("approved", "refund_lines", "subscription_ending", *_ACTIONS, "other_step", "not_done")
+_OF_ACTIONS = (action.template for action in ACTIONS.values())
+_STEPS = (*_OF_ACTIONS, "refund_lines", "subscription_ending", "not_done")
 _NAMES: dict[str, set[str]] = {
     "reply": {"body", "automatic"},
     "order_status": {"order", "expected", "is_missing"},
@@ -188,7 +189,6 @@ class Replies:
 
 
 def _template_for(step: Mapping[str, Any]) -> str:
-    """Only the first three actions use approved.txt: homes' copies of it know no others."""
     action = str(step["action"])
     if step["outcome"] not in ("done", "approved"):
         return "not_done"
@@ -196,6 +196,4 @@ def _template_for(step: Mapping[str, Any]) -> str:
         return "refund_lines"
     if action == "cancel_subscription" and (step.get("args") or {}).get("when") == "period_end":
         return "subscription_ending"
-    if action in ("refund", "cancel_order", "cancel_subscription"):
-        return "approved"
-    return action if action in _ACTIONS else "other_step"
+    return action_named(action).template

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import pairwise
 
-from triage.catalog.actions import ActionType
+from triage.catalog.actions import ON_ORDERS, ActionType
 from triage.catalog.intents import intent_named
 from triage.domain.orders import OrderFacts, overlap_note
 from triage.domain.plans import Plan, Step, new_step
@@ -19,7 +19,7 @@ from triage.policy.mentions import digits_of
 from triage.policy.planning.doubts import conditions, unheard
 from triage.policy.planning.mail import Mail, Similarity
 from triage.policy.planning.procedures import procedure_steps
-from triage.policy.planning.requests import CUES, ON_ORDERS, Request, requests_in
+from triage.policy.planning.requests import CUES, Request, requests_in
 from triage.policy.planning.steps import past_window, steps_for
 from triage.policy.planning.wishes import wishes_in
 from triage.settings import Policy

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 
+from triage.catalog.actions import ACTIONS
+from triage.catalog.intents import intent_named
 from triage.domain.understanding import Ask, Tag
 from triage.languages.sentences import Span
 from triage.policy.planning.mail import PLAIN, Mail, inside
@@ -10,23 +12,8 @@ from triage.policy.planning.mail import PLAIN, Mail, inside
 _SURE, _VERY_SURE = 0.6, 0.9
 _FAINT, _WORTH_A_DOUBT = 0.2, 0.35
 _MOST = 30
-_ACTIONS: dict[tuple[str, str | None], str] = {
-    ("refund_request", None): "refund",
-    ("return_or_exchange", "return"): "return",
-    ("return_or_exchange", "exchange"): "exchange",
-    ("cancel_order", None): "cancel_order",
-    ("cancel_subscription", None): "cancel_subscription",
-    ("change_order", "address"): "change_address",
-    ("change_order", "items"): "change_items",
-    ("damaged_or_missing", "replace"): "replace",
-}
-ON_ORDERS = {intent for intent, _ in _ACTIONS} - {"cancel_subscription"}
 OF_ORDERS = ("cancel_order", "change_address")  # the actions that take no lines
-CUES = {
-    "refund": "refund", "return": "return", "exchange": "swap", "change_items": "swap",
-    "replace": "replace", "cancel_order": "cancel", "cancel_subscription": "cancel",
-    "change_address": "address",
-}  # fmt: skip
+CUES = {name: action.cue for name, action in ACTIONS.items() if action.cue}
 
 
 @dataclass(eq=False)
@@ -95,7 +82,7 @@ def requests_in(mail: Mail) -> tuple[list[Request], list[str]]:
 
 def _action(ask: Ask, mail: Mail) -> str | None:
     intent, span = ask["intent"], (ask["start"], ask["end"])
-    if action := _ACTIONS.get((intent, ask["kind"])):
+    if action := intent_named(intent).actions.get(ask["kind"]):
         return action
     if ask["kind"] is not None:
         return None
