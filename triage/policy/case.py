@@ -97,6 +97,7 @@ class Findings(TypedDict):
 Kind = Literal[
     "order_status", "refund_status", "balance", "articles", "which_order", "thanks",
     "declined", "steps", "damaged", "not_received", "no_refund", "too_late", "delay", "lookup",
+    "harm", "break_in", "charge", "looking",
 ]  # fmt: skip
 
 

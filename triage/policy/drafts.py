@@ -24,9 +24,13 @@ def draft_for(
     others = [part for part in answer.parts if part["kind"] not in _ABOUT_THE_ORDER]
     if steps_of(plan) or not asks:
         return others, plan
+    if first := _first_reply(findings, asks):
+        return first, plan  # never complete: the shop still has to look into it
     pick = pick_for(findings, understanding["intent"])
     is_unknown = "account" in findings and (pick["missing"] or not pick["orders"])
     if is_unknown and all(ask["intent"] in ON_ORDERS for ask in asks):
+        if _may_be_a_shopper(findings):
+            return others, plan
         # Never complete: approving a request must not quietly send a question in its place.
         listed = [] if pick["missing"] else pick["candidates"]
         return [
@@ -52,6 +56,35 @@ def _in_doubt(
         return parts, None
     doubt = "The message may ask for more than the draft answers."
     return parts, {"steps": [new_step("reply")], "doubts": [doubt]}
+
+
+def _first_reply(findings: Findings, asks: list[Ask]) -> list[Part]:
+    """What to do at once, or what we need to know. Nothing is drafted to a legal threat."""
+    case, intent = findings["case"], findings["understanding"]["intent"]
+    own = [ask for ask in asks if ask["intent"] == intent]
+    is_underway = case["answered"] or case.get("person_replied_at") or case["handover"]
+    if is_underway or not _is_sure(own) or any(ask["kind"] == "legal" for ask in asks):
+        return []
+    kinds = {ask["kind"] for ask in own if _is_sure([ask])}
+    if "harm" in kinds:
+        return [{"kind": "harm"}]
+    if "break_in" in kinds:
+        return [{"kind": "break_in"}]
+    if intent != "billing_dispute":
+        return []
+    pick = pick_for(findings, intent)
+    order = None if pick.get("guessed") or pick.get("doubts") else only_order(pick)
+    return [{"kind": "charge", "order": order} if order else {"kind": "charge"}]
+
+
+def _may_be_a_shopper(findings: Findings) -> bool:
+    """One who has bought nothing, names no order and has questions is not asked for a number."""
+    understanding = findings["understanding"]
+    return (
+        not findings["account"]["has_orders"]
+        and not pick_for(findings, understanding["intent"])["missing"]
+        and any(ask["intent"] == "general_question" for ask in understanding["asks"])
+    )
 
 
 def _is_sure(asks: list[Ask]) -> bool:

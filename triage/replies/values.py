@@ -18,7 +18,7 @@ class Values:
         self._language, self._delivery = language, delivery
 
     def of_part(self, part: Part) -> dict[str, Any]:
-        values: dict[str, Any] = {"expected": None, "is_missing": False, **part}
+        values: dict[str, Any] = {"order": None, "expected": None, "is_missing": False, **part}
         if "order" in part:
             values["order"] = self._order(part["order"])
         if expected := part.get("expected"):

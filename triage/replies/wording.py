@@ -35,9 +35,8 @@ _NAMES: dict[str, set[str]] = {
     "balance": {"balance"},
     "articles": {"sources", "titles", "links", "worded"},
     "which_order": {"not_found", "candidates"},
-    "thanks": set(),
-    "delay": set(),
-    "once_done": set(),
+    "charge": {"order"},
+    **{name: set() for name in ("thanks", "delay", "once_done", "harm", "break_in", "looking")},
     **{
         name: {"order_id"}
         for name in ("declined", "damaged", "not_received", "no_refund", "too_late")

@@ -45,7 +45,7 @@ def test_no_held_message_is_told_that_it_is_welcome(confidence):
     assert "thanks" not in outcome(found)[0]
 
 
-@pytest.mark.parametrize("intent", ["legal_or_safety", "billing_dispute", "privacy_request"])
+@pytest.mark.parametrize("intent", ["legal_or_safety", "account_security", "privacy_request"])
 def test_an_answer_to_the_lesser_ask_is_no_draft(intent):
     assert outcome(held(intent, "order_status", intent)) == ([], False)
 
@@ -58,6 +58,35 @@ def test_a_status_settles_a_complaint_of_delay_but_not_a_wish_to_be_rung(kind, i
 
 def test_a_request_without_an_order_gets_a_question_that_approving_does_not_send():
     assert outcome(held("refund_request", orders=[])) == (["which_order"], False)
+
+
+def test_one_who_has_bought_nothing_and_has_questions_is_not_asked_for_an_order():
+    found = held("change_order", "general_question", "change_order", orders=[])
+    found["account"]["has_orders"] = False
+    found["answers"] = {"sources": [], "unanswered": ["Does it fit?"], "worded": None}
+    assert outcome(found) == ([], False)
+
+
+@pytest.mark.parametrize(
+    ("intent", "kind", "draft"),
+    [
+        ("legal_or_safety", "harm", ["harm"]),
+        ("legal_or_safety", "legal", []),
+        ("account_security", "break_in", ["break_in"]),
+        ("account_security", "access", []),
+        ("billing_dispute", None, ["charge"]),
+    ],
+)
+def test_a_grave_report_has_a_first_reply_once_and_approving_never_sends_it(intent, kind, draft):
+    assert outcome(held(intent, kind=kind)) == (draft, False)
+    assert outcome(held(intent, kind=kind, confidence=0.3)) == ([], False)
+    assert outcome(held(intent, kind=kind, person_replied_at="2026-03-09")) == ([], False)
+
+
+def test_harm_with_a_legal_threat_has_no_draft():
+    found = held("legal_or_safety", "legal_or_safety", kind="harm")
+    found["understanding"]["asks"][1]["kind"] = "legal"
+    assert outcome(found) == ([], False)
 
 
 def test_the_status_of_a_refunded_order_gives_the_sum_once():
