@@ -1,6 +1,7 @@
 """A command in a real pseudo-terminal, and its screen as a person would see it."""
 
 import os
+import signal
 import sys
 import time
 
@@ -64,6 +65,10 @@ class Terminal:
         self._stream.feed(drawn + self._child.buffer)
         self._child.buffer = b""
         return seconds
+
+    def kill(self):
+        self._child.kill(signal.SIGKILL)
+        self._child.wait()
 
     def type(self, text):
         for letter in text:

@@ -17,7 +17,7 @@ from triage.errors import BadInput
 from triage.text import one_line, printable, storable
 
 _ALIKE = 65  # of 100
-_SEARCHED = 400  # characters of an option's detail
+_SEARCHED = 1000  # characters of an option's detail
 
 
 class Cancelled(Exception):

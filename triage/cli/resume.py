@@ -157,7 +157,7 @@ def _decide_each(
 
         waiting = [one for one in tickets if one.status == "waiting"]
         total = total_of([step for one in waiting for step in steps_of(one.plan)])
-        notice(f"The plans of {counted(len(waiting), 'waiting ticket')} pay {total} in all.", "")
+        notice(f"The plans of {counted(len(waiting), 'waiting ticket')} pay {total}.", "")
     codes, problems = [], []
     for ticket in tickets:
         try:

@@ -96,7 +96,8 @@ class PlanEdits:
             if typed != one_line(now):
                 details["lines"] = tuple(filter(None, map(str.strip, typed.split(";"))))
         if action.moves_money:
-            priced = "the items' price" if details.get("lines") else "as it is"
+            priced = "as it is" if step["amount"] else "all that is left"
+            priced = "the items' price" if details.get("lines") else priced
             if typed := prompts.ask(f"Amount to refund (Enter: {priced})"):
                 details["amount"] = parse_amount(typed)
         procedure = self.service.settings.procedures.get(action.name)

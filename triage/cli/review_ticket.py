@@ -28,7 +28,7 @@ class Sitting:
 
     def _load(self, ticket: Ticket) -> None:
         self._ticket, self._is_over = ticket, ticket.status != "waiting"
-        self._has_viewed, by = False, self._session.by
+        self._has_viewed, self._picked, by = False, "", self._session.by
         self._request = Request("approve", by, seen=ticket.messages, version=ticket.version)
 
     def _keys(self) -> dict[str, Callable[[], None]]:
@@ -112,13 +112,15 @@ class Sitting:
     def _make_sheet(self) -> screen.Sheet:
         app, request, ticket = self._app, self._request, replace(self._ticket)
         planned = steps_of(ticket.plan) if request.plan is None else list(request.plan)
+        was_sent = ticket.draft == ticket.reply and not planned  # and the ticket kept open
         sheet = screen.Sheet(
             ticket,
             self._service.story(ticket),
             steps=[step for step in planned if step["action"] != "reply"],
             doubts=[*ticket.plan["doubts"]] if ticket.plan else [],
-            reply=request.reply or ticket.draft,
+            reply=request.reply or (None if was_sent else ticket.draft),
             is_edited=request.reply is not None,
+            frame=self._framed(""),
             left=self._session.count_left(),
             marked=len(self._session.marked),
         )
@@ -178,17 +180,18 @@ class Sitting:
     def _framed(self, body: str) -> str:
         return self._app.replies.framed(self._ticket, body, automatic=False)
 
-    def _answer(self) -> str:
+    def _answer(self, draft: str | None = None) -> str:
         """It is held as the edited reply, so that nothing typed is lost to a refusal."""
-        edited = self._request.reply
-        typed = prompts.ask("Answer (Enter alone sends your edited reply)" if edited else "Answer")
-        if not (reply := self._framed(typed) if typed else edited):
+        ready = self._request.reply or draft
+        typed = prompts.ask("Answer (Enter alone sends the reply shown)" if ready else "Answer")
+        if not (reply := self._framed(typed) if typed else ready):
             raise prompts.Cancelled
         self._request = replace(self._request, reply=reply)
         return reply
 
     def _keep_open(self) -> None:
-        self._answer()
+        sheet = self._sheet
+        self._answer(None if sheet.steps or sheet.approval or sheet.hides_much else sheet.reply)
         ticket, notices = self._service.reply_and_keep_open(self._ticket.id, self._request)
         self._session.finisher.finish(ticket.seq)
         self._ticket = ticket
@@ -215,7 +218,12 @@ class Sitting:
         title = prompts.choose(
             "Saved answer", draft | {name: one.text for name, one in saved.items()}
         )
-        self._use_reply(draft.get(title) or self._framed(saved[title].filled()))
+        if title in draft:
+            self._use_reply(draft[title])
+            return
+        earlier = self._picked if self._request.reply == self._framed(self._picked) else ""
+        self._picked = f"{earlier}\n\n{saved[title].filled()}".strip()
+        self._use_reply(self._framed(self._picked))
 
     def _in_editor(self, text: str) -> str:
         self._session.console.set_alt_screen(False)

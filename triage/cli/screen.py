@@ -25,15 +25,15 @@ Lines = list[list[Segment]]
 _KEYS = {
     "Decide": {"a": "approve", "!": "approve anyway", "r": "reject", "c": "close"},
     "Answer": {
-        "y": "send draft", "w": "write answer", "f": "find answer", "e": "edit reply",
-        "k": "answer and keep open", "l": "answer and remember",
+        "y": "send draft", "w": "write", "f": "find answer", "e": "edit reply",
+        "k": "send, keep open", "l": "send, remember",
     },
     "Plan": {
-        "m": "amount", "o": "order", "p": "change step", "d": "drop step", "+": "add step",
+        "m": "amount", "o": "order", "p": "edit step", "d": "drop step", "+": "add step",
         "i": "intent", "u": "undo your changes",
     },
     "Ticket": {"n": "note", "z": "snooze", "t": "assign", "j": "merge", "v": "view all"},
-    "Queue": {"x": "mark", "g": "decide marked", "s": "skip", "?": "all keys", "q": "quit"},
+    "Queue": {"x": "mark", "g": "the marked", "s": "skip", "?": "all keys", "q": "quit"},
 }  # fmt: skip
 _NAMES = {key: name for group in _KEYS.values() for key, name in group.items()}
 _MOST_DRAWN = 4000  # characters of an entry; `v` shows the rest
@@ -50,6 +50,7 @@ class Sheet:
     doubts: list[str]
     reply: str | None
     is_edited: bool  # the reply is the reviewer's
+    frame: str  # a reply with no body
     left: int
     marked: int
     approval: DecisionKind | None = None  # what `a` decides
@@ -84,8 +85,6 @@ def draw(console: Console, sheet: Sheet, policy: Policy) -> None:
     about = dict(render.case_fields(ticket)) | {"Proposal": None, "Doubts": None}
     about["Related"] = one_line(" · ".join(related_lines(ticket, story)), 136)
     place = f" · {sheet.left:,} left" + (f" · {sheet.marked} marked" if sheet.marked else "")
-    if sheet.steps and ticket.draft and not sheet.is_edited:
-        about["Unsent"] = f"{draft_title(ticket)}: v shows it, and f takes it."
     heading = render.heading(ticket, policy).append(place, "dim")
     warnings = {"Can't": sheet.problem or "", "Changed": "\n".join(sheet.changes)}
     first = [
@@ -94,6 +93,8 @@ def draw(console: Console, sheet: Sheet, policy: Policy) -> None:
         *((name, render.text(said, "bold red")) for name, said in warnings.items()),
         ("Doubts", render.text("\n".join(sheet.doubts), "yellow")),
     ]
+    if sheet.steps and ticket.draft and not sheet.is_edited:
+        first.append(("Unsent", render.text(f"{draft_title(ticket)}: v shows it, and f takes it.")))
     top = lines(Rule(heading, align="left", style="dim"), render.fields(first))
     sheet.hides_much = len(top) > (most := max(console.height - 14, 6))
     top = cut(top, most)
@@ -102,15 +103,19 @@ def draw(console: Console, sheet: Sheet, policy: Policy) -> None:
     bottom = [*lines(Rule(style="dim"), *map(_key_line, _key_rows(sheet))), *news]
     # The newest comes first, so that it is the last thing to be cut.
     entries = [entry_lines(one, story)[:_MOST_DRAWN] for one in story.entries[-_MOST_ENTRIES:]]
-    title = "Reply" if sheet.is_edited or sheet.steps else draft_title(ticket)
+    said = [line for entry in reversed(entries) for line in entry.split() if line.plain.strip()]
+    is_draft = sheet.reply == ticket.draft
+    title = Rule(draft_title(ticket) if is_draft else "Reply", align="left", style="dim")
     sections = [
         lines(render.fields(about.items())),
-        lines(Rule(style="dim"), *reversed(entries)),
-        lines(Rule(title, align="left", style="dim"), _compact(sheet.reply)) if sheet.reply else [],
+        lines(Rule(style="dim"), *said),
+        lines(title, _body(sheet.reply, sheet.frame)) if sheet.reply else [],
     ]
     room = max(console.height - len(top) - len(bottom) - 1, 4)
-    shares = _shares([len(section) for section in sections], room)
-    sheet.hides_much |= bool(ticket.draft_by) and title != "Reply" and shares[2] < len(sections[2])
+    # Steps are checked against the order, and an answer against the question.
+    turns = (1, 0, 1, 2) if sheet.steps else (1, 2, 0, 1, 2)
+    shares = _shares([len(section) for section in sections], room, turns)
+    sheet.hides_much |= bool(ticket.draft_by) and is_draft and shares[2] < len(sections[2])
     body = [line for both in zip(sections, shares, strict=True) for line in cut(*both)]
     console.clear()
     console.print(SegmentLines([*top, *body, *bottom], new_lines=True), end="")
@@ -122,17 +127,19 @@ def _proposal(sheet: Sheet) -> str:
     if sheet.approval:
         return "send the reply" if sheet.is_edited else "send the draft"
     if sheet.reply:
-        return "none: the draft may not be enough; y sends it as it is"
+        return "none: the draft may not be all; y sends it, k also keeps this open"
     return "none: answer with w or f, refund with m, or add a step with +"
 
 
 def _key_rows(sheet: Sheet) -> list[dict[str, str]]:
     """The keys that this ticket is likeliest to need."""
-    first = "!" if sheet.changes else "a" if sheet.approval or not sheet.reply else "y"
-    rows = (
-        f"{first}mpew" if sheet.steps else f"{first}wfem",
-        f"rcx{'g' if sheet.marked else 'v'}s?q",
-    )
+    if sheet.steps:
+        first = "!mpd+e" if sheet.changes else "ampd+e"
+    elif sheet.reply:
+        first = "afe+l" if sheet.approval else "ykfe"
+    else:
+        first = "flm+k"
+    rows = (first, f"wrcx{'g' if sheet.marked else 'v'}s?q")
     return [{key: _NAMES[key] for key in row} for row in rows]
 
 
@@ -158,7 +165,7 @@ def draw_group(console: Console, group: Sequence[Marked], start: int) -> None:
     ready = [one for one in group if one.approval]
     total = render.total_of([step for one in ready for step in one.request.shown or ()])
     doubted = sum(one.has_doubts for one in ready)
-    said = f"Approving pays {total} in all: {counted(len(ready), 'ticket')} of {len(group)} marked"
+    said = f"Approving pays {total}, for {counted(len(ready), 'ticket')} of {len(group)} marked"
     grid = render.table("Ticket", "Pays", "Proposal", cropped="Proposal", right=["Pays"])
     for one in group[start : start + group_size(console)]:
         steps = one.request.shown or ()
@@ -185,15 +192,17 @@ def draw_kept(console: Console, answer: Answer) -> None:
     )
 
 
-def _compact(reply: str) -> Text:
-    return render.text("\n".join(filter(str.strip, reply.splitlines())))
+def _body(reply: str, frame: str) -> Text:
+    """Without the usual greeting and signature, which would crowd it out."""
+    usual = set(frame.splitlines())
+    return render.text("\n".join(s for s in reply.splitlines() if s.strip() and s not in usual))
 
 
-def _shares(wanted: Sequence[int], room: int) -> list[int]:
-    """Deals the lines out in turn, two to the conversation for each one to the others."""
+def _shares(wanted: Sequence[int], room: int, turns: Sequence[int]) -> list[int]:
+    """Deals the lines out to the sections, in these turns."""
     shares = [0] * len(wanted)
     while room and any(share < want for share, want in zip(shares, wanted, strict=True)):
-        for index in (1, 0, 1, 2):
+        for index in turns:
             if room and shares[index] < wanted[index]:
                 shares[index] += 1
                 room -= 1

@@ -1,14 +1,17 @@
-"""The answers that a reviewer can pick from: the shop's own, the remembered, and the built-in."""
+"""What a reviewer can pick from: saved, remembered and built-in answers, and the help articles."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 from triage.app import App
+from triage.connectors import demo
 from triage.domain.tickets import Ticket
 from triage.errors import BadInput
-from triage.policy.case import Part
+from triage.models import Passage
+from triage.policy.case import Excerpt, Part
 from triage.text import decode, one_line
 
 FOLDER = "saved"
@@ -31,7 +34,35 @@ def saved_answers(app: App, ticket: Ticket) -> dict[str, Saved]:
     texts += [(title, replies.body(ticket, parts)) for title, parts in _built_in(ticket).items()]
     for title, text in texts:
         found.setdefault(one_line(title), Saved(text, partial(str, text)))
+    for passage in _passages(app):
+        name = title = one_line(passage.heading or passage.title)
+        numbers = count(2)
+        while title in found:  # a long section is split, and articles share headings
+            title = f"{name} ({next(numbers)})"
+        found[title] = Saved(passage.text, partial(_quoted, app, ticket, passage))
     return found
+
+
+def _passages(app: App) -> list[Passage]:
+    """Without loading a model."""
+    from triage.knowledge.articles import read_articles
+    from triage.knowledge.encoders import Models
+    from triage.knowledge.index import open_index
+
+    if app.demo:
+        return read_articles(demo.ARTICLES)[0]
+    return open_index(app.store.shop.library(), Models()).passages
+
+
+def _quoted(app: App, ticket: Ticket, passage: Passage) -> str:
+    source = Excerpt(
+        article=passage.article,
+        title=passage.title,
+        heading=passage.heading,
+        text=passage.text,
+        language=passage.language,
+    )
+    return app.replies.body(ticket, [{"kind": "articles", "sources": [source], "worded": None}])
 
 
 def _read(path: Path) -> str:
@@ -46,6 +77,7 @@ def _built_in(ticket: Ticket) -> dict[str, list[Part]]:
     general: dict[str, list[Part]] = {
         "which order": [{"kind": "which_order", "not_found": not listed, "candidates": listed}],
         "you're welcome": [{"kind": "thanks"}],
+        "we are looking into it": [{"kind": "looking"}],
     }
     if (order := ticket.order) is None:
         return general
