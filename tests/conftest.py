@@ -5,6 +5,7 @@ import pytest
 
 from tests.home import Home
 from tests.servers.postgres import Postgres
+from triage.service import work
 from triage.settings import Classifier
 from triage.understand import built_in, sentence_encoder
 from triage.understand.hub import Hub
@@ -61,3 +62,16 @@ def any_home(request, tmp_path, real_model):
     if request.param == "sqlite":
         return Home(tmp_path)
     return Home(tmp_path, request.getfixturevalue("database_server").new_database())
+
+
+@pytest.fixture
+def drain(home):
+    """Does what a worker would. On SQLite the command has done it already."""
+
+    def work_the_queue():
+        with home.app() as app:
+            while app.has_workers and (seqs := app.store.tickets.due(50)):
+                work.Round(app, seqs, acts=False).finish()
+        return {row["id"]: row for row in home.rows("list")}
+
+    return work_the_queue

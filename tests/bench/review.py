@@ -20,11 +20,12 @@ from tests.cli.terminal import Terminal
 from tests.home import Home
 
 LEAST_SHARE, SLOWEST = 0.6, 0.3
+UNJUDGED = "a person's answer, with a draft that no label can judge"
 SHEET, ESCAPE = b" quit", "\x1b"
 # Tried and cancelled on tickets that are skipped, so that these keys are timed too.
 OTHER_KEYS = {
-    "f": b"answer:", "w": b"Answer:", "o": b"id:", "+": b"add:", "n": b"Note:", "z": b"2w):",
-    "l": b"Answer:", "v": b"back", "?": b"back", "i": b"Intent:",
+    "f": b"answer:", "w": b"Answer", "o": b"id:", "+": b"add:", "n": b"Note:", "z": b"2w):",
+    "l": b"Answer", "v": b"back", "?": b"back", "i": b"Intent:",
 }  # fmt: skip
 
 
@@ -74,10 +75,12 @@ def key_for(ticket, mail):
         return "s", "another plan is needed"
     if mail["expect"] in ("spam", "thanks"):
         return "c", f"closed: {mail['expect']}"
+    has_draft = ticket["draft"] and all(step["action"] == "reply" for step in ticket["plan"])
     if mail["expect"] == "person":  # no label says what a person should write
-        return "s", "a person's answer, drafted" if ticket["draft"] else "a person's answer"
-    if ticket["draft_complete"] and is_the_labelled_answer(ticket, mail):
-        return "a", "draft"
+        return "s", UNJUDGED if has_draft else "a person's answer"
+    has_gap = any(reason.startswith("No help article answers") for reason in ticket["reasons"])
+    if has_draft and not has_gap and is_the_labelled_answer(ticket, mail):
+        return "a" if ticket["draft_complete"] else "y", "draft"
     return "s", "routine, with no complete and right draft"
 
 
@@ -107,7 +110,7 @@ def is_cleared(home, name, kind, mail):
     if kind.startswith("plan"):
         return is_the_labelled_plan(ticket["actions"], mail) and bool(ticket["replies"])
     if kind == "draft":
-        return ticket["decision"] == "approve" and bool(ticket["replies"])
+        return ticket["decision"] in ("approve", "reply") and bool(ticket["replies"])
     return kind.startswith("closed") and ticket["decision"] == "close"
 
 

@@ -1,6 +1,7 @@
 """A model of the desk, checked against the real one over random sequences of events."""
 
 import tempfile
+from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from hypothesis.stateful import (
 
 from tests.home import Home
 from triage.domain.tickets import Request
-from triage.errors import Refused
+from triage.errors import BadInput, Refused
 from triage.models import Incoming
 from triage.service import work
 from triage.service.api import Service
@@ -42,9 +43,10 @@ class Desk(RuleBasedStateMachine):
 
     def store(self, ticket, sender, text):
         with self.app.store.write():
-            submit(self.app.store, Incoming(text, sender, ticket))
-        if text not in self.said.setdefault(ticket, []):
-            self.said[ticket].append(text)
+            stored = submit(self.app.store, Incoming(text, sender, ticket)).ticket
+        said = self.said.setdefault(stored.id, [])
+        assert stored.messages > len(said) or text in self.said[ticket] + said
+        said += [text] * (stored.messages - len(said))
 
     @rule(target=tickets, sender=st.sampled_from(SENDERS), text=st.sampled_from(TEXTS))
     def submit(self, sender, text):
@@ -75,6 +77,22 @@ class Desk(RuleBasedStateMachine):
         if before.status == "waiting":
             assert has_read or before.seen == before.messages
             self.approved += len(decided.decision.steps)
+
+    @rule(ticket=tickets, into=tickets)
+    def merge(self, ticket, into):
+        with suppress(BadInput, Refused):
+            if self.service.merge(ticket, into, "lead").messages > len(self.said[into]):
+                self.said[into] += self.said[ticket]
+
+    @rule(ticket=tickets, way=st.sampled_from(["reopen", "snooze", "keep open"]))
+    def handle(self, ticket, way):
+        with suppress(Refused):
+            if way == "reopen":
+                self.service.reopen(ticket, "lead")
+            elif way == "snooze":
+                self.service.snooze(ticket, "2999-01-01T00:00:00Z", "lead")
+            else:
+                self.service.reply_and_keep_open(ticket, Request("reply", "lead", reply="Soon."))
 
     @rule()
     def work(self):
