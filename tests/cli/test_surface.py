@@ -30,7 +30,13 @@ def test_links_in_the_docs_lead_somewhere():
 def test_version_and_completion(home):
     assert home("--version").out == f"triage {__version__}\n"
     home.env |= {"_TRIAGE_COMPLETE": "complete_bash", "COMP_WORDS": "triage re", "COMP_CWORD": "1"}
-    assert sorted(home.process().out.split()) == ["reopen", "replay", "resume", "review"]
+    assert sorted(home.process().out.split()) == [
+        "reconcile",
+        "reopen",
+        "replay",
+        "resume",
+        "review",
+    ]
 
 
 def test_the_graph_is_drawn_from_the_compiled_one(home):
@@ -39,11 +45,11 @@ def test_the_graph_is_drawn_from_the_compiled_one(home):
         assert edge in drawn
 
 
-@pytest.mark.parametrize("command", [["pending"], ["show", "t1"], ["list"], ["stats"], ["sync"]])
+@pytest.mark.parametrize("command", ["pending", "show t1", "list", "stats", "actions", "sync"])
 def test_commands_with_nothing_to_judge_load_nothing_heavy(home, command):
     home.ask("refund please", ticket="t1")
     home.env["PYTHONPROFILEIMPORTTIME"] = "1"
-    done = home.process(*command)
+    done = home.process(*command.split())
     loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.err.splitlines()}
     assert done.code == 0 and "triage" in loaded
     assert not loaded & {"langgraph", "numpy", "onnxruntime", "sklearn", "httpx", "jinja2"}

@@ -9,7 +9,7 @@ import typer
 from triage import clock
 from triage.cli import common
 from triage.cli.common import By, Json, TicketId
-from triage.cli.outcome import settle_and_show
+from triage.cli.work import settle_and_show
 from triage.errors import BadInput
 from triage.text import one_line
 

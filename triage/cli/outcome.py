@@ -1,29 +1,11 @@
-"""Works one ticket, as `run` and `resume` do, and shows what became of it."""
+"""Shows what became of one ticket."""
 
 import typer
 
-from triage.cli.common import resume_line, say_if_queued
-from triage.cli.output import console, emit, fail_on, notice, say
-from triage.domain.ports import OnStep
+from triage.cli.common import resume_line
+from triage.cli.output import console, emit, notice, say
 from triage.domain.tickets import Ticket
 from triage.service.api import Service
-from triage.text import counted
-
-
-def settle_and_show(
-    context: typer.Context,
-    service: Service,
-    ticket: Ticket,
-    on_step: OnStep | None = None,
-    *,
-    json: bool,
-) -> None:
-    report = service.settle(ticket, on_step)
-    show_outcome(context, service, report.tickets[0], json=json)
-    if finished := service.finish_leftovers():  # after the answer, which need not wait for it
-        notice(f"Also finished {counted(finished, 'ticket')} that an earlier command left.")
-        say_if_queued(service.app)
-    fail_on(report.problems)
 
 
 def show_outcome(context: typer.Context, service: Service, ticket: Ticket, *, json: bool) -> None:

@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from triage.cli import common
-from triage.cli.outcome import settle_and_show, show_outcome
+from triage.cli.outcome import show_outcome
 from triage.cli.output import fail_on, notice
+from triage.cli.work import settle_and_show
 from triage.domain.money import parse_amount
 from triage.domain.plans import steps_of
 from triage.domain.tickets import DecisionKind, Request, Ticket

@@ -11,9 +11,12 @@ import typer
 from triage.app import App
 from triage.cli import common
 from triage.cli.common import Json, open_app, open_service
+from triage.cli.outcome import show_outcome
 from triage.cli.output import console, emit, fail_on, notice, progress, say
+from triage.domain.ports import OnStep
 from triage.domain.tickets import Message, Ticket
 from triage.errors import BadInput
+from triage.service.api import Service
 from triage.service.views import ticket_json
 from triage.store.store import Store
 from triage.text import counted, one_line
@@ -39,8 +42,6 @@ def run(
 
     Example: triage run "refund please" --id ticket-8821
     """
-    from triage.cli.outcome import settle_and_show
-
     service = open_service(context)
     submitted = service.submit_text(sys.stdin.buffer if text == "-" else text, ticket_id, sender)
     common.say_if_demo(service.app)
@@ -51,6 +52,22 @@ def run(
         notice(f"  {node:<13}{'paused' if node == 'human_review' else one_line(detail, 64)}")
 
     settle_and_show(context, service, submitted.ticket, show_step, json=json)
+
+
+def settle_and_show(
+    context: typer.Context,
+    service: Service,
+    ticket: Ticket,
+    on_step: OnStep | None = None,
+    *,
+    json: bool,
+) -> None:
+    report = service.settle(ticket, on_step)
+    show_outcome(context, service, report.tickets[0], json=json)
+    if finished := service.finish_leftovers():  # after the answer, which need not wait for it
+        notice(f"Also finished {counted(finished, 'ticket')} that an earlier command left.")
+        common.say_if_queued(service.app)
+    fail_on(report.problems)
 
 
 def batch(

@@ -83,6 +83,8 @@ class Editor:
             args = {name: value for name, value in like["args"].items() if name in action.args}
             price = price_of(like["lines"], order, self.ledger) if action.moves_money else None
             return new_step(action.name, order["id"], price, like["lines"], args)
+        if action.cue is None:  # the planner has no words for it
+            return step
         read, note = self.from_the_mail(action, order)
         if read is None and not (action.needs_lines or action.args):
             note = note or f"The mail does not tell what to {action.name.replace('_', ' ')}."

@@ -20,6 +20,7 @@ _WORTH_THREADS = 10  # tickets
 class Round:
     """The one sequence that does what is due: act, advance, send, and advance again.
 
+    To act is to have providers carry out approved steps, and to advance is to run the graph.
     Every stage is safe to repeat, to interrupt, and to run in several processes at once.
     """
 
@@ -31,7 +32,7 @@ class Round:
     problems: list[str] = field(default_factory=list)
 
     def stages(self) -> list[Callable[[], Iterable[Ticket]]]:
-        """Each gives the tickets that it changed. A refused reply is why the last is there."""
+        """Each gives the tickets that it changed. The last pauses those whose reply was refused."""
         return [self._act, self._advance, self._send, self._advance]
 
     def run(self) -> Iterator[Ticket]:

@@ -17,7 +17,7 @@ WEEK = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 
 @dataclass(frozen=True)
 class _Check:
-    """Like Pydantic's AfterValidator, whose import would slow a home that has no settings."""
+    """Like Pydantic's AfterValidator, whose import would slow `import triage.desk`."""
 
     check: Callable[[Any, Path], Any]  # takes the value and the home
 

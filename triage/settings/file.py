@@ -76,7 +76,7 @@ def _validate(given: dict[str, Any], home: Path, section_types: SectionTypes) ->
         if name not in types:
             raise BadInput(_unknown([name], _OWN | section_types(None)))
         if value == {} and name in _OWN and is_dataclass(types[name]):
-            continue  # as `init` writes them: all defaults, and Pydantic need not be loaded
+            continue  # as `init` writes them: all defaults, so no validator need be built
         from pydantic import TypeAdapter, ValidationError
 
         try:

@@ -25,7 +25,9 @@ def test_every_try_posts_the_same_signed_bytes(endpoint, monkeypatch):
     assert provider(endpoint).run(replace(REFUND, reference="x")) == Outcome("done", "", "77")
     first, second = endpoint.requests
     assert first.body == second.body
-    assert first.json == REFUND.as_json() | {"amount": "12.50", "payment_id": "p1"}
+    details = {"step": 1, "lines": [], "args": {}}  # sent only to an endpoint that `accepts` it
+    assert not first.json.keys() & details
+    assert first.json | details == REFUND.as_json() | {"amount": "12.50", "payment_id": "p1"}
     assert first.headers["Idempotency-Key"] == "k1"
     digest = hmac.new(b"s3cret", first.body, "sha256").hexdigest()
     assert first.headers["X-Triage-Signature"] == f"sha256={digest}"

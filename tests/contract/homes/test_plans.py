@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.servers.endpoint import Endpoint, Reply
+from triage.catalog.actions import ACTIONS, ActionType
 from triage.domain.tickets import Request
 
 KIM = "kim@example.com"
@@ -272,3 +273,12 @@ def test_an_action_is_retried_after_a_clock_jump_and_reported_after_a_day(
     assert "pending for a day" not in home("sync", code=1).err
     endpoint.default = Reply()
     assert home.one("sync")["status"] == "resolved"
+
+
+def test_an_action_needs_only_its_entry_in_the_catalog(home, monkeypatch):
+    wrap = ActionType("gift_wrap", "wrap {order}", needs_order=True)
+    monkeypatch.setitem(ACTIONS, wrap.name, wrap)
+    order = home.ask("refund please", ticket="t1")["order"]["id"]
+    assert home("resume", "t1", "--do", "gift_wrap").code == 0
+    (action,) = home("actions", "--json").rows
+    assert (action["action"], action["order"], action["status"]) == ("gift_wrap", order, "recorded")
