@@ -10,7 +10,7 @@ from triage.domain.tickets import Ticket
 from triage.errors import TriageError
 from triage.intake.files import find_files
 from triage.models import Unreadable
-from triage.service import colleagues, delivery, reminders
+from triage.service import colleagues, delivery, reminders, todo
 from triage.service.work import Round
 from triage.store import alerts
 from triage.text import counted, storable
@@ -32,6 +32,7 @@ class Sync:
                 *(partial(self._poll, section) for section in app.connectors.sections("inbox")),
                 *(partial(self._read_folder, Path(folder)) for folder in app.settings.sync.folders),
                 *(partial(self._work, stage) for stage in work.stages()),
+                self._tick_off,
                 self._report_stuck,
                 self._remind_by_mail,
                 self._remind_by_webhook,
@@ -105,6 +106,10 @@ class Sync:
 
     def _work(self, stage: Callable[[], Iterable[Ticket]]) -> None:
         self.changed |= dict.fromkeys(ticket.seq for ticket in stage())
+
+    def _tick_off(self) -> None:
+        if self._app.connectors.sections("accounts"):
+            todo.tick_off_live(self._app.store, self._app.connectors)
 
     def _report_stuck(self) -> None:
         """Once, so that cron mails it even where no reminders are set."""

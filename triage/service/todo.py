@@ -1,16 +1,24 @@
 """After a decision: ticks off or voids its recorded actions, or reopens its ticket."""
 
+import random
+from collections.abc import Sequence
+from contextlib import suppress
+
+from triage import clock
 from triage.catalog.actions import describe
 from triage.domain import transitions
 from triage.domain.orders import order_key, shown_refunds
+from triage.domain.ports import Accounts
 from triage.domain.tickets import AGENT, Ticket
-from triage.errors import BadInput, Refused
+from triage.errors import BadInput, Refused, ServiceError
+from triage.models import Order
 from triage.service.handling import is_erased, not_erased
 from triage.store.ledger import Booking
 from triage.store.store import Store
 from triage.text import one_line, storable
 
 SHORTEST_KEY = 6
+_WATCHED_DAYS, _ASKED_AT_ONCE = 60, 10
 
 
 def tick_off(store: Store, key: str, by: str) -> Booking:
@@ -52,20 +60,45 @@ def reopen(store: Store, ticket_id: str, by: str) -> Ticket:
 
 def tick_off_shown(store: Store) -> int:
     """Ticks off what the imported orders show as done. Call inside a transaction."""
-    recorded = {one.action.key: one for one in store.ledger.recorded() if not one.demo}
-    count = 0
-    for customer in {one.action.customer or "" for one in recorded.values()}:
-        orders = store.shop.orders(customer)
-        entries = store.ledger.entries([order.id for order in orders], demo=False)
-        for order in orders:
-            ours = entries.get(order_key(order.id), [])
-            shown = shown_refunds(order, ours)
-            if order.status in ("cancelled", "canceled"):
-                shown += [entry for entry in ours if entry.action == "cancel_order"]
-            for entry in shown:
-                if entry.key in recorded:
-                    _tick(store, recorded[entry.key], "Shown by an import of orders.", AGENT)
-                    count += 1
+    return sum(
+        _tick_shown(store, store.shop.orders(customer), "Shown by an import of orders.")
+        for customer in _awaiting(store)
+    )
+
+
+def tick_off_live(store: Store, source: Accounts) -> None:
+    """The same for a live source. Each run asks about a few customers, drawn by lot."""
+    customers = _awaiting(store, since=clock.from_now(days=-_WATCHED_DAYS))
+    with suppress(ServiceError):  # nobody waits for this, and the next run asks again
+        for customer in random.sample(customers, min(len(customers), _ASKED_AT_ONCE)):
+            orders = source.orders(customer)
+            with store.write():
+                _tick_shown(store, orders, "Shown by the shop's orders.")
+
+
+def _awaiting(store: Store, since: str = "") -> list[str]:
+    """The customers who have a recorded action that an order could show."""
+    customers = {
+        one.action.customer
+        for one in store.ledger.recorded()
+        if one.action.action in ("refund", "cancel_order")
+        and one.created_at >= since
+        and not one.demo
+    }
+    return sorted(filter(None, customers))
+
+
+def _tick_shown(store: Store, orders: Sequence[Order], detail: str) -> int:
+    entries, count = store.ledger.entries([order.id for order in orders], demo=False), 0
+    for order in orders:
+        ours = entries.get(order_key(order.id), [])
+        shown = shown_refunds(order, ours)
+        if order.status in ("cancelled", "canceled"):
+            shown += [entry for entry in ours if entry.action == "cancel_order"]
+        for entry in shown:
+            if entry.status == "recorded":
+                _tick(store, store.ledger.get(entry.key), detail, AGENT)
+                count += 1
     return count
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.servers.endpoint import Endpoint
+from tests.servers.endpoint import Endpoint, Reply
 
 KIM, LEE = "kim@example.com", "lee@example.com"
 WHERE = "Where is my order?"
@@ -117,3 +117,25 @@ def test_an_answer_that_left_its_customer_unsatisfied_is_not_automated(home, tic
     home.ask("That answer was useless. I want to speak to a real person.", KIM, ticket)
     stats = home.one("stats")
     assert (stats["automated"], stats["came_back"]) == (1, 1)
+
+
+def test_sync_ticks_off_what_a_live_source_shows(any_home):
+    order = {"order_id": "A-1001", "email": KIM, "total": "100.00", "status": "delivered"}
+
+    def status_once_the_shop_shows(reply):
+        shop.default = reply
+        done = any_home("sync")
+        assert not done.out + done.err
+        return any_home.one("actions")["status"]
+
+    with Endpoint() as shop:
+        shop.default = Reply(200, [order])
+        any_home.configure(f'[accounts]\nkind = "rest"\norders_url = "{shop.url}/?email={{email}}"')
+        any_home.ask("Please refund order A-1001", KIM, "t1")
+        any_home("resume", "t1", "--approve", "--amount", "30")
+        for reply in (Reply(503), Reply(200, [order]), Reply(200, [order | {"refunded": "45"}])):
+            assert status_once_the_shop_shows(reply) == "recorded"
+        assert status_once_the_shop_shows(Reply(200, [order | {"refunded": "30"}])) == "done"
+        asked = len(shop.requests)
+        any_home("sync")
+        assert len(shop.requests) == asked
