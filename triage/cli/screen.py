@@ -93,7 +93,8 @@ def draw(console: Console, sheet: Sheet, policy: Policy) -> None:
         *((name, render.text(said, "bold red")) for name, said in warnings.items()),
         ("Doubts", render.text("\n".join(sheet.doubts), "yellow")),
     ]
-    if sheet.steps and ticket.draft and not sheet.is_edited:
+    is_sent_too = ticket.beside and not ticket.draft_by
+    if sheet.steps and ticket.draft and not (sheet.is_edited or is_sent_too):
         first.append(("Unsent", render.text(f"{draft_title(ticket)}: v shows it, and f takes it.")))
     top = lines(Rule(heading, align="left", style="dim"), render.fields(first))
     sheet.hides_much = len(top) > (most := max(console.height - 14, 6))

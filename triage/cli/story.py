@@ -5,6 +5,7 @@ from rich.text import Text
 
 from triage.cli import render
 from triage.cli.render import local_time, text
+from triage.domain.plans import actions_of
 from triage.domain.tickets import Event, Message, Ticket
 from triage.service.story import Entry, Story
 from triage.settings import Policy
@@ -50,6 +51,8 @@ def related_lines(ticket: Ticket, story: Story) -> list[str]:
 
 
 def draft_title(ticket: Ticket) -> str:
+    if actions_of(ticket.plan) and ticket.beside and not ticket.draft_by:
+        return "Also in the reply, on approval"
     return f"The {ticket.draft_by}'s draft, unchecked" if ticket.draft_by else "Draft"
 
 

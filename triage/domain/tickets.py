@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
 from triage.domain.orders import OrderFacts
 from triage.domain.plans import Plan, Step, steps_of
@@ -92,6 +92,7 @@ class Ticket:
     later: list[Later] = field(default_factory=list)
     draft: str | None = None
     draft_by: str | None = None  # "assistant", over MCP; None: the agent
+    beside: list[dict[str, Any]] = field(default_factory=list)  # answers to tell with the steps
     sources: list[str] = field(default_factory=list)
     unanswered: list[Unanswered] = field(default_factory=list)  # of every turn
     decision: DecisionKind | None = None
@@ -197,6 +198,7 @@ class Decision:
     amount_typed: bool = False
     reply: str | None = None  # the reviewer's own words
     draft: str | None = None  # the agent's words, as the reviewer approved them
+    beside: list[dict[str, Any]] = field(default_factory=list)  # as on the ticket, made current
     proposed_for: str | None = None  # the agent's intent, if it had a plan or a draft to approve
     unchanged: bool = False  # that was approved just as it stood
 

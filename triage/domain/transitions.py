@@ -125,7 +125,7 @@ def merge(ticket: Ticket, into: Ticket, reason: str) -> None:
     into.assignee = into.assignee or ticket.assignee
     into.unanswered += [{**one, "turn": into.turn} for one in ticket.unanswered]
     ticket.status, ticket.merged_into, ticket.automated = "resolved", into.id, False
-    ticket.last, ticket.reasons, ticket.unanswered = ticket.messages, [], []
+    ticket.last, ticket.reasons, ticket.unanswered, ticket.beside = ticket.messages, [], [], []
     ticket.plan = ticket.draft = ticket.interrupt = ticket.snoozed_until = None
 
 
@@ -142,6 +142,7 @@ def end_turn(ticket: Ticket, answers: Sequence[str], *, asked_customer: bool) ->
     ticket.questions += asked_customer
     ticket.answered = list(dict.fromkeys([*ticket.answered, *answers]))
     ticket.interrupt = ticket.draft = ticket.draft_by = None
+    ticket.beside = []
     take_next_message(ticket)
     take_up_later(ticket)
 
@@ -195,7 +196,7 @@ def erase(ticket: Ticket) -> None:
     ticket.last, ticket.demo = ticket.messages, False
     ticket.to_finish, ticket.holds, ticket.reasons = [], [], []
     ticket.candidates, ticket.answered, ticket.unanswered = [], [], []
-    ticket.other_orders, ticket.later, ticket.merged_into = [], [], None
+    ticket.other_orders, ticket.later, ticket.beside, ticket.merged_into = [], [], [], None
     if ticket.plan:
         ticket.plan = {"steps": list(map(anonymous, ticket.plan["steps"])), "doubts": []}
     ticket.name = ticket.order = ticket.draft = ticket.reply = ticket.interrupt = None
@@ -208,7 +209,7 @@ def _open_turn(ticket: Ticket, first: int, last: int) -> None:
     ticket.status = "queued"
     ticket.refusals = 0
     ticket.handover = ticket.reopened = False
-    ticket.other_orders, ticket.known_actions = [], None
+    ticket.other_orders, ticket.beside, ticket.known_actions = [], [], None
     ticket.holds, ticket.reasons, ticket.candidates, ticket.sources = [], [], [], []
     ticket.plan = ticket.draft = ticket.decision = ticket.decided_by = None
     ticket.interrupt = ticket.waiting_since = ticket.corrected_intent = None

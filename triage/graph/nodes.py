@@ -172,7 +172,7 @@ class Nodes:
         if verdict is None:
             parts = state["assessment"]["parts"]
         elif verdict["steps"] and verdict["decision"] in ("approve", "reject"):
-            parts = [{"kind": "steps", "steps": verdict["steps"]}]
+            parts = [{"kind": "steps", "steps": verdict["steps"]}, *verdict["draft"]]
         elif verdict["decision"] == "approve":
             parts = verdict["draft"]
         elif verdict["decision"] == "reject":

@@ -46,7 +46,10 @@ class Replanner:
         state = self._read(ticket)
         if state.get("fetch_error") or actions_of(state["plan"]) == actions_of(ticket.plan):
             return False
-        ticket.plan, ticket.draft, ticket.draft_by = state["plan"], None, None
+        # The draft that goes with steps only answers questions, so it outlasts them.
+        if ticket.draft_by or not (actions_of(ticket.plan) and state["plan"]):
+            ticket.draft, ticket.draft_by, ticket.beside = None, None, []
+        ticket.plan = state["plan"]
         if ticket.plan:
             ticket.order = None  # `check_proposal` takes the plan's
         ticket.reasons = list(dict.fromkeys(ticket.reasons + state["notes"]))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from langgraph.types import Command
 
@@ -25,6 +25,7 @@ from triage.graph.replanning import OUTDATED, Replanner, pass_on_withdrawal
 from triage.graph.state import FollowUp, State, Tools
 from triage.policy.answers import answer_digest, asks_customer
 from triage.policy.assess import is_unsatisfied
+from triage.policy.beside import to_keep
 from triage.policy.case import Case, Part, Verdict, language_of, name_in, orders_in
 from triage.replies.mail import address_reply
 from triage.replies.wording import Replies
@@ -206,6 +207,7 @@ class Runner:
             body = suggestion["text"] or body
             ticket.tokens += suggestion["tokens"]
         ticket.draft = self._replies.framed(ticket, body, automatic=False) if body else None
+        ticket.beside = to_keep(assessment, state["understanding"]["intent"])
         if undelivered:
             ticket.draft = undelivered
             ticket.reasons.append(transitions.SENDS_AGAIN)
@@ -250,7 +252,7 @@ class Runner:
             "decision": decision.kind,
             "steps": endings.steps_to_tell(ticket, decision, booked),
             "order": decision.order,
-            "draft": [],
+            "draft": cast(list[Part], decision.beside),
         }
         if decision.kind == "approve" and not decision.steps:
             # Read from the interrupt, where a thread paused in format 1 has it too.
@@ -270,7 +272,9 @@ class Runner:
             work.outgoing = replace(self._address(ticket, turn, message, text), automatic=False)
             ticket.reply = text
         if turn == ticket.turn:
-            if decision.draft is None or decision.reply or ticket.draft_by:
+            if decision.beside and not decision.reply:
+                parts = verdict["draft"]
+            elif decision.draft is None or decision.reply or ticket.draft_by:
                 ticket.sources, parts = [], []
             _end_turn(ticket, parts)
         transitions.take_up_later(ticket)

@@ -36,6 +36,8 @@ def assess(findings: Findings, policy: Policy, planner: Planner = propose) -> As
                 understanding["reasons"] + case["holds"] + notes + answer.gaps + answer.checks
             )
         )
+        if steps_of(plan) and asks_customer(answer.parts):
+            reasons.append("They also ask after an order, and which one is unclear.")
         parts, plan = draft_for(findings, answer, plan)
     else:
         reasons, plan, parts = _routine(findings, answer, policy)

@@ -138,7 +138,7 @@ class Verdict(TypedDict):
     decision: DecisionKind
     steps: list[dict[str, Any]]  # as in a Part
     order: str | None
-    draft: list[Part]  # what the draft says, if that is what was approved
+    draft: list[Part]  # what the approved draft says, alone or after the steps
 
 
 def language_of(case: Case, understanding: Understanding) -> str:

@@ -4,7 +4,8 @@ from triage.catalog.actions import ON_ORDERS
 from triage.catalog.intents import ROUTINE
 from triage.domain.plans import Plan, new_step, steps_of
 from triage.domain.understanding import Ask
-from triage.policy.answers import Answer, answer_digest, customer_says, status_part
+from triage.policy.answers import Answer, answer_digest, asks_customer, customer_says, status_part
+from triage.policy.beside import beside
 from triage.policy.case import Findings, Part, only_order, pick_for
 from triage.policy.progress import HAS_LEFT, NOT_SHIPPED, progress
 
@@ -22,7 +23,9 @@ def draft_for(
     if understanding["intent"] in ROUTINE and not steps_of(plan) and not _is_sure(asks):
         return _in_doubt(findings, answer, asks)
     others = [part for part in answer.parts if part["kind"] not in _ABOUT_THE_ORDER]
-    if steps_of(plan) or not asks:
+    if steps := steps_of(plan):
+        return beside([step["order"] for step in steps], answer.parts), plan
+    if not asks:
         return others, plan
     if first := _first_reply(findings, asks):
         return first, plan  # never complete: the shop still has to look into it
@@ -40,7 +43,10 @@ def draft_for(
     own = _about_the_order(findings, asks)
     if not own:
         return [], plan
-    if not _is_whole(findings, answer) or any(ask["kind"] == "wants_person" for ask in asks):
+    elsewhere = beside([order["id"] for order in pick["orders"]], answer.parts)
+    others = [part for part in answer.parts if part in others or part in elsewhere]
+    is_whole = _is_whole(findings, answer) and not asks_customer(answer.parts)
+    if not is_whole or any(ask["kind"] == "wants_person" for ask in asks):
         return own + others, plan
     doubts = [*pick.get("doubts", []), *(plan["doubts"] if plan else [])]
     doubts += ["The message names no order: this is the likeliest."] if pick.get("guessed") else []

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 from triage import clock
 from triage.catalog.actions import action_named, describe, describe_all
@@ -14,6 +15,7 @@ from triage.domain.tickets import PAST_TENSE, Decision, Request, Ticket
 from triage.domain.transitions import accept_decision
 from triage.errors import Refused
 from triage.models import Action, Example, Order
+from triage.policy.beside import as_of_now
 from triage.policy.case import Part
 from triage.policy.editing import Steps
 from triage.policy.mentions import is_name_of
@@ -110,7 +112,9 @@ class Decider:
         steps = [(one.as_step(), one.status == "done") for one in earlier if one.status != "failed"]
         steps += [(one, bool(self._provider_for(ticket, one))) for one in approval.steps.values()]
         told = [{**step, "outcome": "done" if done else "approved"} for step, done in steps]
-        return Preview(**vars(approval), parts=[{"kind": "steps", "steps": told}] if told else [])
+        parts: list[Part] = [{"kind": "steps", "steps": told}] if told else []
+        parts += cast(list[Part], as_of_now(ticket.beside, list(approval.steps.values()), facts))
+        return Preview(**vars(approval), parts=parts)
 
     def order_for(self, ticket: Ticket, request: Request) -> OrderFacts | None:
         """The order that the request names."""
@@ -170,6 +174,7 @@ class Decider:
             or request.order
             or (new_action and action_named(new_action).needs_order)
             or (sends_the_draft(ticket, request) and ticket.order)
+            or any("order" in part for part in ticket.beside)
             or any(step["order"] for step in [*steps_of(ticket.plan), *(request.plan or ())])
         )
         found = self.orders.accounts.orders(ticket.sender) if about_orders and ticket.sender else []
@@ -216,6 +221,7 @@ class Decider:
             amount_typed=request.amount is not None,
             reply=request.reply,
             draft=ticket.draft if request.kind == "approve" and not steps else None,
+            beside=as_of_now(ticket.beside, steps, self.orders.facts(orders)),
         )
         if request.intent:
             self._correct(ticket, request.intent, request.by)

@@ -107,7 +107,7 @@ class Eraser:
             seq,
         )
         for row in db.rows("SELECT turn, refusals, details FROM decisions WHERE ticket = ?", seq):
-            kept = json.loads(row["details"]) | {"reply": None, "draft": None}
+            kept = json.loads(row["details"]) | {"reply": None, "draft": None, "beside": []}
             if (steps := list(map(anonymous, kept.get("steps", [])))) != kept.get("steps", []):
                 kept["steps"] = steps
                 sql = "UPDATE history SET detail = '' WHERE ticket = ? AND event = 'approved'"
