@@ -54,7 +54,7 @@ def _add_table_command(kind: Literal["orders", "customers"]) -> None:
         )
         for section in app.connectors.sections("accounts")[:1]:
             notice(f"[{section}] is set, so tickets use that source and not what is imported.")
-        _report(app, kind, app.demo, import_table(app, kind, file, reading), json=json)
+        report(app, kind, app.demo, import_table(app, kind, file, reading), json=json)
 
 
 for _kind in _HELP:
@@ -83,10 +83,10 @@ def articles(
         result = import_help_centre(app, str(folder))
     else:
         result = import_articles(app, folder)
-    _report(app, "articles", was_demo, result, json=json)
+    report(app, "articles", was_demo, result, json=json)
 
 
-def _report(app: App, kind: str, was_demo: bool, result: Imported, *, json: bool) -> None:
+def report(app: App, kind: str, was_demo: bool, result: Imported, *, json: bool) -> None:
     if json:
         emit({"kind": kind} | vars(result))
     else:

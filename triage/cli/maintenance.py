@@ -17,6 +17,8 @@ from triage.text import counted
 def init(context: typer.Context, json: Json = False) -> None:
     """Write a commented triage.toml and the reply templates. Files that exist are kept.
 
+    In a terminal it then asks about your shop, orders and mailbox, and checks each answer.
+
     Example: triage init
     """
     from triage.service.init import write_starting_files
@@ -31,6 +33,11 @@ def init(context: typer.Context, json: Json = False) -> None:
         f"Wrote {counted(len(written), 'file')}"
         + (f", and kept {len(kept)} as they were." if kept else ".")
     )
+    if sys.stdin.isatty() and sys.stdout.isatty():
+        from triage.cli.guide import Guide
+
+        Guide(context).run()
+        return
     say(
         "\nNext steps\n  1. Put your shop's name and address in triage.toml; reword templates/ "
         "if you like."

@@ -99,7 +99,7 @@ def batch(
         bars.reset(bar, description="Working", total=job.expected)
         if job.expected:
             common.say_if_demo(app)
-        tally = _print_tickets(app, job.store, job.work(lambda: bars.advance(bar)), json=json)
+        tally = print_tickets(app, job.store, job.work(lambda: bars.advance(bar)), json=json)
     ingest = job.ingest
     if tally or ingest.unreadable or sys.stderr.isatty():
         totals = ", ".join(f"{count:,} {status}" for status, count in tally.most_common())
@@ -119,9 +119,7 @@ def batch(
     fail_on(job.problems)
 
 
-def _print_tickets(
-    app: App, store: Store, tickets: Iterable[Ticket], *, json: bool
-) -> Counter[str]:
+def print_tickets(app: App, store: Store, tickets: Iterable[Ticket], *, json: bool) -> Counter[str]:
     tally: Counter[str] = Counter()
     rows = []
     for ticket in tickets:
@@ -156,7 +154,7 @@ def sync(context: typer.Context, json: Json = False) -> None:
     app, report = service.app, service.sync()
     if report.tickets:
         common.say_if_demo(app)
-    _print_tickets(app, app.store, report.tickets, json=json)
+    print_tickets(app, app.store, report.tickets, json=json)
     fail_on(report.problems)
 
 

@@ -1,11 +1,13 @@
 """A batch: every message is stored first, and then worked."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from triage.app import App
 from triage.domain.tickets import Ticket
 from triage.intake.files import find_files
+from triage.intake.tickets import Located
+from triage.models import Incoming
 from triage.service import work
 from triage.service.ingest import Ingest, Reading, where
 
@@ -37,6 +39,9 @@ class Batch:
         self.expected = max(
             len(ingest.changed), self.store.tickets.count_due() if is_worked_here else 0
         )
+
+    def take(self, messages: Iterable[Incoming]) -> None:
+        self.ingest.records(Located(message, "The message") for message in messages)
 
     def work(self, on_ticket: Callable[[], None]) -> Iterator[Ticket]:
         """Yields each ticket that was made or changed, once."""

@@ -35,13 +35,18 @@ def find_home(given: Path | None) -> Path:
 def load_settings(home: Path, section_types: SectionTypes) -> Settings:
     path = home / FILE_NAME
     try:
-        settings = _validate(_read(path), home, section_types)
-        settings = replace(
-            settings, database=os.environ.get("TRIAGE_DATABASE") or settings.database
-        )
-        _check_together(settings)
+        return settings_from(read_text(path), home, section_types)
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from None
+
+
+def settings_from(text: str, home: Path, section_types: SectionTypes) -> Settings:
+    try:
+        settings = _validate(tomllib.loads(text), home, section_types)
+    except tomllib.TOMLDecodeError as error:
+        raise BadInput(f"it is not valid TOML: {error}.") from None
+    settings = replace(settings, database=os.environ.get("TRIAGE_DATABASE") or settings.database)
+    _check_together(settings)
     return settings
 
 
@@ -53,19 +58,17 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     return f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(choices)}."
 
 
-def _read(path: Path) -> dict[str, Any]:
+def read_text(path: Path) -> str:
     try:
         raw = path.read_bytes()
         encoding = "utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        return tomllib.loads(raw.decode(encoding))
+        return raw.decode(encoding)
     except (FileNotFoundError, NotADirectoryError):
-        return {}
+        return ""
     except OSError as error:
         raise BadInput(f"it can't be read: {error.strerror}.") from None
     except UnicodeError:
         raise BadInput("it is not UTF-8 text. Save it as UTF-8.") from None
-    except tomllib.TOMLDecodeError as error:
-        raise BadInput(f"it is not valid TOML: {error}.") from None
 
 
 def _validate(given: dict[str, Any], home: Path, section_types: SectionTypes) -> Settings:
