@@ -46,8 +46,7 @@ class Guide:
         self._context, self._home = context, common.home_of(context)
 
     def run(self) -> None:
-        given = self._edit().given
-        is_new = not given("shop")
+        was_sending = bool(self._edit().given("smtp"))
         say("\nEnter takes what is in [ ], or skips. Ctrl-C stops, and keeps what is done.")
         _heading("Your shop")
         for key, question in (
@@ -62,7 +61,8 @@ class Guide:
         _heading("Mailbox")
         self._connect("imap", partial(self._server, "imap", "IMAP server to read mail from"))
         self._connect("smtp", partial(self._server, "smtp", "SMTP server to send replies by"))
-        self._policy("draft_only", "Have every reply wait for a person?", usual=is_new or None)
+        starts_sending = bool(self._edit().given("smtp")) and not was_sending
+        self._policy("draft_only", "Have every reply wait for a person?", advised=starts_sending)
         _heading("Dry run")
         _until_right(self._dry_run)
         _heading("Keep it running")
@@ -81,10 +81,9 @@ class Guide:
             edit.set("shop", {key: answer})
             edit.save()
 
-    def _policy(self, key: str, question: str, usual: bool | None = None) -> None:
+    def _policy(self, key: str, question: str, *, advised: bool = False) -> None:
         edit = self._edit()
-        current = getattr(edit.settings.policy, key)
-        default = edit.given("policy").get(key, current if usual is None else usual)
+        default = advised or getattr(edit.settings.policy, key)
         edit.set("policy", {key: typer.confirm(question, default=default)})
         edit.save()
 
@@ -184,7 +183,7 @@ class Guide:
             elif choice == "message":
                 text = _ask("A customer's words", "Where is my order?") or ""
                 sender = None if app.demo else _ask("That customer's address")
-                job.take([incoming_from(text, None, sender, demo=app.demo)])
+                job.take([incoming_from(app.store, text, None, sender)])
             elif choice == "file" and (path := _ask_path("A file or folder of past tickets")):
                 job.read([path], lambda count: None)
             else:
