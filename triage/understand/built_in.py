@@ -23,7 +23,9 @@ _FEWEST_TO_TELL = 3  # words; twice as many if they ask for nothing
 
 
 @dataclass
-class Findings:
+class Signals:
+    """What the networks found in a message, from which the reader makes an Understanding."""
+
     model: str
     language: str | None = None
     risky: list[Ask] = field(default_factory=list)
@@ -59,10 +61,10 @@ class BuiltIn:
         self._multilingual: Network | ServiceError | None = None
         self._loading = Lock()
 
-    def find(self, text: str, subject: str, max_risk: float) -> Findings:
+    def find(self, text: str, subject: str, max_risk: float) -> Signals:
         whole = passage(subject, text)
         body_from = len(whole) - len(text)
-        found = Findings(self.english.name)
+        found = Signals(self.english.name)
         if len(whole) > LONGEST_TEXT:
             whole = whole[:LONGEST_TEXT]
             found.holds.append(f"The message is over {LONGEST_TEXT:,} characters long.")
@@ -86,7 +88,7 @@ class BuiltIn:
             found.language = None
         return found
 
-    def _settle_language(self, sentences: list[Scored], found: Findings) -> Network | None:
+    def _settle_language(self, sentences: list[Scored], found: Signals) -> Network | None:
         """Notes the language, and returns the network that must read it, unless English does."""
         found.language = "en"
         # The subject is often the shop's own line, so the body decides what to answer in.

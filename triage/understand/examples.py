@@ -11,7 +11,7 @@ from triage.languages import ENGLISH, reply_language
 from triage.languages.plan_words import fold, plan_words
 from triage.languages.sentences import Span, sentence_spans
 from triage.understand.asks import SURE
-from triage.understand.built_in import Findings
+from triage.understand.built_in import Signals
 
 # Where the reader hears that sort of ask, and where the likeness alone must do.
 _LIKE, _VERY_LIKE, _THE_SAME = 0.58, 0.76, 0.95
@@ -34,10 +34,10 @@ class Examples:
     procedures: Mapping[str, Sequence[str]]
     lookups: Mapping[str, Sequence[str]]
     similarity: Callable[[str, str, Sequence[str]], Sequence[float]]
-    find: Callable[[str], Findings]  # the built-in reader
+    find: Callable[[str], Signals]  # the built-in reader
     _read_as: dict[str, set[str]] = field(default_factory=dict)
 
-    def apply(self, passage: str, found: Findings) -> Findings:
+    def apply(self, passage: str, found: Signals) -> Signals:
         """A lookup becomes the `kind` of an account_lookup, and a procedure an intent."""
         has_own = self.procedures or self.lookups
         if not has_own and not any(ask["intent"] == "account_lookup" for ask in found.routine):
@@ -57,7 +57,7 @@ class Examples:
             found.named = (name, named[1]) if name in self.lookups else None
         return found
 
-    def _as_procedure(self, passage: str, span: Span, found: Findings) -> bool:
+    def _as_procedure(self, passage: str, span: Span, found: Signals) -> bool:
         text, language = passage[span[0] : span[1]], reply_language(found.language, ENGLISH)
         risky, routine = _on(span, found.risky), _on(span, found.routine)
         is_request = any(_is_unlisted(ask) or ask["kind"] == "other" for ask in risky)
@@ -89,7 +89,7 @@ class Examples:
         found.risky.append(_ask(name, "procedure", passage, span, score))
         return True
 
-    def _as_lookup(self, passage: str, span: Span, found: Findings) -> None:
+    def _as_lookup(self, passage: str, span: Span, found: Signals) -> None:
         text, language = passage[span[0] : span[1]], reply_language(found.language, ENGLISH)
         heard = [ask for ask in _on(span, found.routine) if ask["intent"] == "account_lookup"]
         score, name = self._nearest(text, language, self.lookups)

@@ -6,7 +6,7 @@ from triage.catalog.intents import BUILT_IN
 from triage.domain.understanding import Understanding, passage
 from triage.understand import reasons
 from triage.understand.asks import SURE
-from triage.understand.built_in import BuiltIn, Findings
+from triage.understand.built_in import BuiltIn, Signals
 from triage.understand.examples import Examples
 from triage.understand.outputs import SPAM
 from triage.understand.shop.lessons import Lessons
@@ -44,7 +44,7 @@ class Reader:
             found = self.examples.apply(passage(subject, text), found)
         return self.conclude(text or subject, found)
 
-    def conclude(self, text: str, found: Findings) -> Understanding:
+    def conclude(self, text: str, found: Signals) -> Understanding:
         is_spam = found.spam >= _SURE_SPAM and not (found.risky or found.holds or self.hold)
         if found.spam >= SURE and not found.risky:
             found = replace(found, routine=[])  # a pitch's questions need no answer
@@ -64,7 +64,7 @@ class Reader:
             "spam": is_spam,
         }
 
-    def _reasons(self, text: str, found: Findings) -> list[str]:
+    def _reasons(self, text: str, found: Signals) -> list[str]:
         if found.risky:
             return reasons.for_risks(found.risky)
         if found.spam >= SURE:

@@ -14,7 +14,7 @@ from triage.domain.orders import OrderFacts, overlap_note
 from triage.domain.plans import Plan, Step, new_step
 from triage.domain.understanding import Understanding, passage
 from triage.languages.plan_words import plan_words
-from triage.policy.case import Case, Findings, Pick, language_of, only_order, pick_for
+from triage.policy.case import Case, Findings, Pick, language_of, only_order, orders_in, pick_for
 from triage.policy.mentions import digits_of
 from triage.policy.planning.doubts import conditions, unheard
 from triage.policy.planning.mail import Mail, Similarity
@@ -61,7 +61,7 @@ def mail_of(findings: Findings, similarity: Similarity | None = None) -> Mail:
         asks=understanding["asks"],
         details=understanding["details"],
         words=plan_words(language_of(case, understanding)),
-        orders=findings["account"].get("orders", []) if "account" in findings else [],
+        orders=orders_in(findings),
         at=case["at"],
         similarity=similarity,
         later=list(pairwise([*sorted(starts), len(whole)])),

@@ -12,7 +12,7 @@ from triage.catalog import intents
 from triage.domain.ports import Encoder
 from triage.domain.understanding import Ask
 from triage.understand.asks import SURE
-from triage.understand.built_in import Findings
+from triage.understand.built_in import Signals
 from triage.understand.outputs import SPAM
 from triage.understand.shop.linear import Linear
 from triage.understand.shop.residual import Probabilities, Residual
@@ -65,7 +65,7 @@ class Lessons:
     def labels(self) -> frozenset[str]:
         return frozenset(label for label in self.model.labels if not label.startswith("~"))
 
-    def apply(self, text: str, found: Findings, max_risk: float) -> Findings:
+    def apply(self, text: str, found: Signals, max_risk: float) -> Signals:
         whole = self.model.predict(text, prior_of(found), self.encoder)
         result = taught(text, found, whole, self.routine, insist=self.model.replaces)
         waiting = {label: p for label, p in whole.items() if label not in self.routine}
@@ -82,7 +82,7 @@ class Lessons:
         return result
 
 
-def prior_of(found: Findings) -> Probabilities:
+def prior_of(found: Signals) -> Probabilities:
     if found.spam >= SURE and not found.risky:
         return {SPAM: found.spam}
     intent, confidence = found.naming()
@@ -91,12 +91,12 @@ def prior_of(found: Findings) -> Probabilities:
 
 def taught(
     text: str,
-    found: Findings,
+    found: Signals,
     probabilities: Probabilities,
     routine: frozenset[str],
     *,
     insist: bool = False,
-) -> Findings:
+) -> Signals:
     """The findings once the shop's model has had its say. Unless it insists, it must be sure."""
     label, p = _likeliest(probabilities)
     if not insist and (p < SURE or label.startswith("~")):
