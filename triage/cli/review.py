@@ -1,5 +1,6 @@
 """review: the queue, one screen and one key at a time."""
 
+import gc
 import sys
 from contextlib import closing
 
@@ -39,8 +40,8 @@ def review(
     from triage.service.finisher import Finisher
     from triage.store.claims import claims_of_a_screen
 
-    app.replies  # noqa: B018  (a faulty template stops the review before it starts)
     with closing(Finisher(app)) as finisher, claims_of_a_screen(app.store) as claims:
+        gc.freeze()  # or a key would wait while the collector walks through all that was imported
         session = Session(service, queue, name, finisher, claims)
         with session.console.screen(hide_cursor=False):
             while ticket := session.next_ticket():

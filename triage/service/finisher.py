@@ -24,8 +24,9 @@ class Finisher:
         self._thread = ThreadPoolExecutor(max_workers=1)
         self._jobs: list[Future[None]] = []
         self.had_problems = False
-        self._thread.submit(lambda: self._app.runner)
-        self._thread.submit(likeliest, "")  # for the key that remembers an answer
+        # Before the screen is up: an import on this thread would hold up its keys.
+        self._thread.submit(lambda: self._app.runner).result()
+        likeliest("")  # for the key that remembers an answer
 
     def finish(self, seq: int) -> None:
         self._jobs.append(self._thread.submit(self._settle, seq))

@@ -10,6 +10,9 @@ from triage.app import App
 from triage.connectors import demo
 from triage.domain.tickets import Ticket
 from triage.errors import BadInput
+from triage.knowledge.articles import read_articles
+from triage.knowledge.encoders import Models
+from triage.knowledge.index import open_index
 from triage.models import Passage
 from triage.policy.case import Excerpt, Part
 from triage.text import decode, one_line
@@ -45,10 +48,6 @@ def saved_answers(app: App, ticket: Ticket) -> dict[str, Saved]:
 
 def _passages(app: App) -> list[Passage]:
     """Without loading a model."""
-    from triage.knowledge.articles import read_articles
-    from triage.knowledge.encoders import Models
-    from triage.knowledge.index import open_index
-
     if app.demo:
         return read_articles(demo.ARTICLES)[0]
     return open_index(app.store.shop.library(), Models()).passages
