@@ -37,7 +37,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         home = Home(Path(folder))
         home("batch", ROOT / "tickets")
-        with Terminal(home, "review", "--intent", "refund_request") as terminal:
+        home("assign", "ticket-8836", "sam")
+        with Terminal(home, "review", "--assignee", "sam") as terminal:
             terminal.see("q quit")
-            terminal.press("s", "ticket-8829")
             print(picture(terminal.screen))

@@ -80,7 +80,7 @@ class Session:
         decided = self.service.decider.decide(ticket.id, replace(request, kind=kind))
         if decided.is_repeat:
             raise Refused(decided.notices[0])
-        self.finisher.finish(ticket.seq)
+        self.finisher.add(ticket.seq)
         self.note_move()
         self.tally[PAST_TENSE[kind]] += 1
         steps = describe_all(decided.decision.steps)
@@ -89,6 +89,7 @@ class Session:
     def decide_group(self) -> None:
         if not self.marked:
             raise BadInput("No ticket is marked. Press x to mark one.")
+        self.finisher.start()
         group, start, key = list(self.marked.values()), 0, " "
         size = screen.group_size(self.console)
         while key not in ("a", "c", "u", "q", keyboard.ESCAPE):
@@ -107,14 +108,13 @@ class Session:
     def _decide_each(self, group: list[screen.Marked], kind: DecisionKind) -> None:
         """Each as it was shown. One that has changed stays in the queue, and stops no other."""
         done, notices = 0, []
-        with self.finisher.held_back():
-            for one in group:
-                try:
-                    if kind == "approve" and one.approval is None:
-                        raise Refused("It has nothing to approve.")
-                    as_kind = one.approval if kind == "approve" and one.approval else kind
-                    notices += self.decide(one.ticket, one.request, as_kind)[1:]
-                    done += 1
-                except TriageError as error:
-                    notices.append(f"{one.ticket.id} was not decided. {error}")
+        for one in group:
+            try:
+                if kind == "approve" and one.approval is None:
+                    raise Refused("It has nothing to approve.")
+                as_kind = one.approval if kind == "approve" and one.approval else kind
+                notices += self.decide(one.ticket, one.request, as_kind)[1:]
+                done += 1
+            except TriageError as error:
+                notices.append(f"{one.ticket.id} was not decided. {error}")
         self.news += [f"{done} of {len(group)} {PAST_TENSE[kind]}.", *notices]

@@ -90,6 +90,7 @@ class Sitting:
 
     def _draw(self) -> None:
         screen.draw(self._session.console, self._sheet, self._app.settings.policy)
+        self._session.finisher.start()
 
     def _say(self, *lines: str) -> None:
         self._session.news += lines
@@ -193,7 +194,7 @@ class Sitting:
         sheet = self._sheet
         self._answer(None if sheet.steps or sheet.approval or sheet.hides_much else sheet.reply)
         ticket, notices = self._service.reply_and_keep_open(self._ticket.id, self._request)
-        self._session.finisher.finish(ticket.seq)
+        self._session.finisher.add(ticket.seq)
         self._ticket = ticket
         self._request = replace(self._request, reply=None, version=ticket.version)
         self._say(*notices or [f"{ticket.id} is answered, and keeps waiting."])
@@ -253,13 +254,11 @@ class Sitting:
         self._draw()
 
     def _correct(self) -> None:
-        finisher = self._session.finisher
-        finisher.load_reader()
         if not (typed := prompts.ask("Intent", hints=dict.fromkeys(self._service.intents(), ""))):
             raise prompts.Cancelled
         intent = checked_intent(self._service, typed, self._say)
         self._while_planning()
-        self._ticket = finisher.correct(self._ticket, intent, self._session.by)
+        self._ticket = self._session.finisher.correct(self._ticket, intent, self._session.by)
         self._request = replace(self._request, version=self._ticket.version)
 
     def _note(self) -> None:
@@ -295,11 +294,10 @@ class Sitting:
         }
         if not open_ones:
             raise BadInput("The sender has no other open ticket.")
-        finisher.load_reader()
         if typed := prompts.ask("Ticket to merge into this one", hints=open_ones):
             self._service.merge(typed, ticket.id, self._session.by)
             self._while_planning()
-            finisher.finish(ticket.seq)
+            finisher.add(ticket.seq)
             finisher.wait()
             self._load(self._app.store.tickets.at(ticket.seq))
 

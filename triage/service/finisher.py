@@ -1,10 +1,7 @@
 """Finishes decided tickets on a thread of its own, so that a reviewer never waits for it."""
 
-from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from queue import SimpleQueue
-from threading import Event
 
 from triage.app import App
 from triage.domain.tickets import Ticket
@@ -22,28 +19,20 @@ class Finisher:
         self._service = Service(app.home, self._news.put, app.settings)  # its own connection
         self._app = self._service.app
         self._thread = ThreadPoolExecutor(max_workers=1)
+        self._due: list[int] = []
         self._jobs: list[Future[None]] = []
         self.had_problems = False
         # Before the screen is up: an import on this thread would hold up its keys.
         self._thread.submit(lambda: self._app.runner).result()
         likeliest("")  # for the key that remembers an answer
 
-    def finish(self, seq: int) -> None:
-        self._jobs.append(self._thread.submit(self._settle, seq))
+    def add(self, seq: int) -> None:
+        self._due.append(seq)
 
-    @contextmanager
-    def held_back(self) -> Iterator[None]:
-        """So that a run of decisions does not take turns with it at the database."""
-        is_over = Event()
-        self._thread.submit(is_over.wait)
-        try:
-            yield
-        finally:
-            is_over.set()
-
-    def load_reader(self) -> None:
-        """While the reviewer types what calls for a new plan."""
-        self._thread.submit(lambda: self._app.reader.read("Please refund my order."))
+    def start(self) -> None:
+        """Once the next screen is drawn, so that the two don't take turns at the database."""
+        self._jobs += [self._thread.submit(self._settle, seq) for seq in self._due]
+        self._due = []
 
     def correct(self, ticket: Ticket, intent: str, by: str) -> Ticket:
         return self._thread.submit(self._service.correct, ticket, intent, by).result()
@@ -62,6 +51,7 @@ class Finisher:
         return [self._news.get() for _ in range(self._news.qsize())]
 
     def wait(self) -> None:
+        self.start()
         while self._jobs:
             self._jobs.pop().result()
 
