@@ -32,6 +32,18 @@ def test_a_plan_is_changed_step_by_step_and_a_marked_group_shows_its_total(home)
     assert "corrected" not in [event["event"] for event in home.one("show", "t1")["history"]]
 
 
+def test_an_order_that_shipped_meanwhile_is_cancelled_only_with_another_key(home):
+    home.orders({"order_id": "A-1001", "status": "processing"})
+    home.ask("Please cancel my order", KIM, "t1")
+    with Terminal(home, "review") as screen:
+        screen.see("t1 ·", "q quit")
+        home.orders({"order_id": "A-1001", "status": "shipped"})
+        screen.press("a", "already shipped", "Press ! to approve anyway")
+        assert home.rows("actions") == []
+        assert screen.end("!") == 0
+    assert home.one("actions")["action"] == "cancel_order"
+
+
 def test_answers_are_found_filled_in_kept_open_and_remembered(home):
     home.orders({"order_id": "A-1001"})
     home.write("help/hours.md", "# The shop\n## Opening hours\nWe open at nine on weekdays.")

@@ -12,13 +12,14 @@ from triage.cli.review_queue import Session
 from triage.cli.story import full_view
 from triage.domain.plans import Plan, steps_of
 from triage.domain.tickets import PAST_TENSE, DecisionKind, Request, Ticket
-from triage.errors import BadInput, TriageError
+from triage.errors import BadInput, Outdated, TriageError
 from triage.service import answers
 from triage.service.saved import saved_answers
 
 _DECIDING = "ayrc!"
 _APPROVING = "ay!x"
 _LOOKING = "sqv?g"
+_CHANGED = "Something has changed since the proposal. Press ! to approve anyway."
 
 
 class Sitting:
@@ -84,6 +85,8 @@ class Sitting:
                     keys[key]()
             except prompts.Cancelled:
                 self._say("Cancelled.")
+            except Outdated:
+                self._say(_CHANGED)
             except TriageError as error:
                 if not self._has_changed():
                     self._say(str(error))
@@ -160,7 +163,7 @@ class Sitting:
             other = "y sends the draft as it is" if sheet.reply else "Press w or f to answer"
             raise BadInput(sheet.problem or f"There is nothing to approve. {other}.")
         if sheet.changes:
-            raise BadInput("Something has changed since the proposal. Press ! to approve anyway.")
+            raise BadInput(_CHANGED)
         self._decide(sheet.approval)
 
     def _approve_anyway(self) -> None:
