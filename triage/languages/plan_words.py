@@ -40,7 +40,6 @@ class PlanWords:
         self._cues: dict[str, list[str]] = data["cues"]
         self._compiled: dict[str, re.Pattern[str]] = {}
         self._options = {name: _pattern(words) for name, words in data["options"].items()}
-        self._goods = {name: _pattern(words) for name, words in data["goods"].items()}
 
     def __getitem__(self, cue: str) -> re.Pattern[str]:
         if cue not in self._compiled:
@@ -56,10 +55,6 @@ class PlanWords:
     def options(self, text: str) -> set[str]:
         """The colours and sizes in the text, by their English names."""
         return {name for name, pattern in self._options.items() if pattern.search(text)}
-
-    def goods(self, word: str) -> set[str]:
-        """The kinds of goods that a word names, by their English names."""
-        return {name for name, pattern in self._goods.items() if pattern.fullmatch(word)}
 
     def in_digits(self, text: str) -> str:
         """With "twenty-five" as 25."""

@@ -16,6 +16,7 @@ _TOWN = re.compile(r"(?:[ -][A-ZÀ-Ý][^\W\d]+){1,3}")
 _OPENING = re.compile(
     r"(?:(?<=[\n:])|(?<=[a-z:] ))(?:(?:[A-ZÀ-Ý][\w'-]+|\d{1,5}[a-zA-Z]?,?) ){1,3}$"
 )
+_HOUSE = re.compile(r"(?<![\w#$€£/-])\d{1,4}[a-zA-Z]?(?![\w/-]|[.,:]\d)")
 _STREET = re.compile(r"(?:[A-ZÀ-Ý][\w.'-]* ){0,3}(?<![\w#-])\d{1,5}[a-zA-Z]?\b(?!-)")
 
 
@@ -45,6 +46,10 @@ def new_address(mail: Mail, near: Span, order: OrderFacts) -> tuple[str | None, 
     whole = [span for span in spans if _postcodes(mail, span)] or spans
     meant = [span for span in whole if inside(span[0], near)] or whole
     choices = list(dict.fromkeys(_written(mail, span) for span in meant))
+    if all(len(_key(one)) < 3 for one in choices) and (amended := _new_postcode(mail, order)):
+        return amended, []
+    if not any(_postcodes(mail, span) for span in meant) and (moved := _amended(mail, order)):
+        return moved
     if not any(letter.isdigit() for choice in choices for letter in choice):
         return _of_another_order(mail, near, order)
     doubts = []
@@ -57,6 +62,54 @@ def new_address(mail: Mail, near: Span, order: OrderFacts) -> tuple[str | None, 
     elif not tagged and not inside(meant[-1][0], near):
         doubts.append("Check that this is the new address, and all of it.")
     return choices[-1], doubts
+
+
+def _new_postcode(mail: Mail, order: OrderFacts) -> str | None:
+    """The order's address, where the mail corrects its postcode and has no other number."""
+    old = order.get("address") or ""
+    own = _postcode().search(old, old.find(",") + 1)
+    spans = _postcodes(mail, mail.whole)
+    said = {mail.text[start:end].upper() for start, end in spans} - {own[0] if own else ""}
+    known = [*spans, *(span for span, _ in mail.order_names)]
+    has_house = any(not inside(one.start(), *known) for one in _HOUSE.finditer(mail.text))
+    if not own or len(said) != 1 or has_house or not mail.has("postcode", mail.whole):
+        return None
+    return old[: own.start()] + said.pop() + old[own.end() :]
+
+
+def _amended(mail: Mail, order: OrderFacts) -> tuple[str, list[str]] | None:
+    """The order's address with another house number, or with a flat's."""
+    street, comma, town = (order.get("address") or "").partition(",")
+    if len(numbers := _HOUSE.findall(street)) != 1 or _postcodes(mail, mail.whole):
+        return None
+    said = [
+        match
+        for match in _HOUSE.finditer(mail.text, mail.body_from)
+        if match[0] != numbers[0]
+        and not inside(match.start(), *(span for span, _ in mail.order_names))
+        and not mail.words["units"].match(mail.folded, match.end() + 1)
+    ]
+    if len({match[0] for match in said}) != 1:
+        return None
+    new, clause = said[0], mail.clause_at(said[0].start())
+    name = " ".join(_key(street.replace(numbers[0], "")))
+    is_same_street = name in " ".join(_key(mail.text[clause[0] : clause[1]]))
+    flats = mail.cues("flat", (max(new.start() - 25, clause[0]), new.start()))
+    if flats:
+        amended = f"{street}, {mail.text[flats[-1].start() : flats[-1].end()].title()} {new[0]}"
+    elif is_same_street or mail.has("house", mail.whole):
+        amended = _HOUSE.sub(new[0], street)
+    else:
+        return None
+    # Any other name beside the number may be a new street or town.
+    around = mail.text[new.start() : mail.sentence_at(new.start())[1]]
+    names = set(_key(" ".join(re.findall(r"[A-ZÀ-Ý][^\W\d]{2,}", around)))) - set(
+        _key(street + town)
+    )
+    is_sure = not names and mail.has("flat", mail.whole) == bool(flats)
+    is_sure &= not mail.words["flat"].search(fold(street + town))
+    doubt = "They give only a part of the address: the rest is the order's."
+    return amended + comma + town, [] if is_sure else [doubt]
 
 
 def _key(address: str) -> list[str]:

@@ -33,7 +33,15 @@ def conditions(mail: Mail, requests: Sequence[Request]) -> Iterator[str]:
         is_last_resort = own in ("cancel", "refund") and mail.has("either", sentence)
         if own == "refund" and mail.has("payment", sentence) and not is_choice:
             continue  # only about where the money goes
-        if is_choice or is_last_resort or (mail.has("either", sentence) and others - {own}):
+        is_later = mail.has("if", sentence) and any(
+            mail.follows("later", verb.start(), 5) for verb in mail.cues(own, sentence)
+        )
+        if (
+            is_later
+            or is_choice
+            or is_last_resort
+            or (mail.has("either", sentence) and others - {own})
+        ):
             yield f"They leave a choice or set a condition: {mail.quote(sentence)}"
 
 
@@ -48,10 +56,19 @@ def unheard(mail: Mail, requests: Sequence[Request], steps: Sequence[Step]) -> I
         if needs and not planned & needs and detail["confidence"] >= _SURE_TAG:
             yield f"No step covers {mail.quote(span_of(detail))}."
     for request in requests:
+        is_elsewhere = mail.has("other_address", request.span)
+        if (
+            is_elsewhere
+            and request.action == "change_address"
+            and not mail.has("and", request.span)
+        ):
+            yield f"This may not be about the delivery: {mail.quote(request.span)}"
         is_worded = mail.has("return", request.sentence) or mail.has("instead", request.sentence)
         if request.action == "return" and mail.has("swap", request.span) and not is_worded:
             yield f"This may ask for an exchange: {mail.quote(request.span)}"
     for cue, spans in places.items() if planned else ():
+        if cue == "cancel" and any(request.action == "cancel_order" for request in requests):
+            continue  # whatever kept it from a step has its own doubt
         words = (
             [] if cue in planned else [match for span in spans for match in mail.cues(cue, span)]
         )
@@ -64,7 +81,13 @@ def unheard(mail: Mail, requests: Sequence[Request], steps: Sequence[Step]) -> I
                 and mail.tagged("item", (word.end(), word.end() + 5))
             ]
         for word in words:
-            is_past = word[0].endswith("ed") or mail.words.is_a("refund", word[0])
-            if not is_past and not mail.follows("unwanted", word.start(), 3):
+            is_other = word[0].endswith("ed") or mail.words.is_a("refund", word[0])
+            # In some languages, money is "returned" too.
+            is_money = mail.tagged("sum", (word.end(), word.end() + 8)) or any(
+                word.start() <= one.start() < word.end() + 5
+                for one in mail.cues("refund", mail.whole)
+            )
+            is_other |= cue == "return" and bool(is_money)
+            if not is_other and not mail.follows("unwanted", word.start(), 3):
                 sentence = mail.quote(mail.sentence_at(word.start()))
                 yield f"They may also want to {cue} something: {sentence}"

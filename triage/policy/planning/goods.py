@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from triage.domain.orders import LineFacts, OrderFacts
+from triage.languages import ENGLISH, supported
+from triage.languages.glossary import glossary
 from triage.languages.plan_words import PlanWords, fold, plan_words
 from triage.policy.planning.mail import WORD, has_left
 from triage.policy.progress import progress
 
 SIZES = {"small": "s", "medium": "m", "large": "l"}
+SIZE = re.compile(r"(?<![\w'’#$€£.,])(?:\d\d|X{0,3}[SL]|M)(?![\w'’])")
 _OPTIONS = re.compile(r"\s[-–—/|]\s|[(,:]")
 _PACKAGING = {"set", "pack", "kit", "pair", "bundle", "box"}
 
@@ -43,13 +46,23 @@ class Goods:
     def name_words(self) -> set[str]:
         return set(WORD.findall(fold(self.line["name"])))
 
+    @cached_property
+    def variant(self) -> set[str]:
+        """Its sizes, as a customer would type them: 41, M, 26 of "26cm"."""
+        sizes = re.findall(r"\d+(?:[.,]\d+)?|\b(?:X{0,3}[SL]|M)\b", self.line["name"])
+        return set(map(fold, sizes))
+
     def options(self, words: PlanWords) -> set[str]:
         name = fold(self.line["name"])
         letters = {size for size, letter in SIZES.items() if letter in self.name_words}
         return words.options(name) | plan_words(None).options(name) | letters
 
-    def kinds(self, words: PlanWords) -> set[str]:
-        return words.goods(self.noun) | plan_words(None).goods(self.noun)
+    def kinds(self, words: PlanWords) -> list[set[str]]:
+        """The kinds of goods in its name, in whichever language that is. What it is comes last."""
+        for language in (ENGLISH, words.language, *supported()):
+            if found := [kinds for _, kinds in glossary(language).find(fold(self.product))]:
+                return found
+        return []
 
     @property
     def available(self) -> int:
@@ -94,6 +107,12 @@ def _joined(lines: Iterable[LineFacts]) -> list[LineFacts]:
             if first and first[count] is not None:
                 joined[key][count] = (first[count] or 0) + (line[count] or 0)
     return list(joined.values())
+
+
+def of_kind(kinds: set[str], goods: Sequence[Goods], words: PlanWords) -> list[Goods]:
+    """A "Bottle Cage" is "the bottle" only where no bottle was bought."""
+    named = [one for one in goods if any(kinds & own for own in one.kinds(words))]
+    return [one for one in named if kinds & one.kinds(words)[-1]] or named
 
 
 def names(goods: Sequence[Goods]) -> str:

@@ -1,20 +1,18 @@
 """Settles which lines a request is about, and how many of each."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from triage.domain.orders import OrderFacts
-from triage.languages.sentences import Span
 from triage.policy.amounts import sums_in
+from triage.policy.planning.counts import count_in, is_plural, quantity_of
 from triage.policy.planning.goods import SIZES, Goods, names
-from triage.policy.planning.mail import WORD, Mail, inside, is_open, span_of
+from triage.policy.planning.mail import WORD, Mail, inside, is_open
 from triage.policy.planning.mentions import Mention, are_joined
 from triage.policy.planning.requests import Request
 
 _NEEDS_SHIPPED = {"return": True, "exchange": True, "replace": True, "change_items": False,
                   "cancel_order": False, "change_address": False}  # fmt: skip
-_MOST_COUNTED = 24
 
 
 @dataclass
@@ -33,7 +31,9 @@ def is_kept(mail: Mail, mention: Mention, among: Sequence[Mention]) -> bool:
         return True
     start, end = mail.clause_at(place)
     is_followed = any(
-        end <= one.noun[0] < mail.sentence_at(place)[1] for one in among if not one.is_vague
+        end <= one.noun[0] < mail.sentence_at(place)[1]
+        for one in among
+        if not one.is_vague and one.is_sure and one.goods != mention.goods
     )
     for joint in mail.cues("and", (start, end)):
         # "Refund the cup and I'll keep the jug": each verb has its own side of the "and".
@@ -57,7 +57,7 @@ def choose(mail: Mail, request: Request, mentions: Sequence[Mention]) -> Choice:
     for mention, goods in resolved:
         if not mention.is_sure and any(_is_piece(mail, mention, whole) for whole, _ in settled):
             continue
-        count = 1 if _rank(mail, mention) else _count(mail, mention.span, mention.noun, goods)
+        count = 1 if _rank(mail, mention) else count_in(mail, mention.span, mention.noun, goods)
         is_all = mail.has("all", mention.span) or (count or 0) == sum(g.available for g in goods)
         if _picks_one(mail, mention, mentions) and len(goods) > 1:
             is_all, count = False, 1
@@ -90,16 +90,18 @@ def choose(mail: Mail, request: Request, mentions: Sequence[Mention]) -> Choice:
     is_ranked = any(_rank(mail, one) for one in mentions)
     vague = [one for one in mentions if one.is_vague and len(counts) == 1 and not is_ranked]
     for one, said in counts.items():
-        said += [(mention, _count(mail, mention.span, mention.span, [one])) for mention in vague]
-        choice.quantities[one] = _quantity(mail, request, one, said, choice, len(counts) == 1)
+        said += [(mention, count_in(mail, mention.span, mention.span, [one])) for mention in vague]
+        choice.quantities[one] = quantity_of(
+            mail, request, one, said, choice.count_doubts, len(counts) == 1
+        )
     return choice
 
 
 def only_line(mail: Mail, request: Request, goods: Goods, mentions: Sequence[Mention]) -> Choice:
     """For an order of one line, which needs no naming."""
     choice = Choice(places={goods: request.span[0]})
-    said = [(one, _count(mail, one.span, one.noun, [goods])) for one in mentions]
-    choice.quantities[goods] = _quantity(mail, request, goods, said, choice, True)
+    said = [(one, count_in(mail, one.span, one.noun, [goods])) for one in mentions]
+    choice.quantities[goods] = quantity_of(mail, request, goods, said, choice.count_doubts, True)
     return choice
 
 
@@ -113,7 +115,7 @@ def _is_piece(mail: Mail, mention: Mention, whole: Mention) -> bool:
 def _picks_one(mail: Mail, mention: Mention, mentions: Sequence[Mention]) -> bool:
     """As in "I have two lamps, and want to return one"."""
     return any(
-        one.is_vague and one.span > mention.span and _count(mail, one.span, one.span, []) == 1
+        one.is_vague and one.span > mention.span and count_in(mail, one.span, one.span, []) == 1
         for one in mentions
     )
 
@@ -122,8 +124,8 @@ def _means_each(
     mail: Mail, mention: Mention, goods: list[Goods], count: int | None, is_one_order: bool
 ) -> bool:
     """Whether "the cups" means the blue one and the white one."""
-    is_plural = _is_plural(mail, mention, goods[0])
-    return is_one_order and count is None and is_plural and len({g.noun for g in goods}) == 1
+    is_alike = is_one_order and len({one.noun for one in goods}) == 1
+    return is_alike and count is None and is_plural(mail, mention, goods[0])
 
 
 def _narrow(mail: Mail, request: Request, mention: Mention) -> list[Goods]:
@@ -210,112 +212,3 @@ def _other_colour(mail: Mail, request: Request, mention: Mention, goods: Goods) 
     said = mail.words.options(mail.folded[mention.span[0] : mention.span[1]]) - set(SIZES)
     own = goods.options(mail.words) - set(SIZES)
     return bool(said and own and not said & own)
-
-
-def _count(mail: Mail, span: Span, noun: Span, goods: Sequence[Goods]) -> int | None:
-    """The first number before the noun that counts goods: 1 in "one of the three cups"."""
-    words = mail.words
-    end = span[1] if noun == span else noun[0]
-    if times := re.compile(r"\s?[x×]\s?(\d\d?)\b").match(mail.folded, noun[1]):
-        return int(times[1])
-    said = re.findall(
-        r"[$€£#]?\d[\w.,]*|\w+|[$€£%]", words.in_digits(mail.text[span[0] : end]).lower()
-    )
-    for previous, word, following in zip(["", *said], said, [*said[1:], ""], strict=False):
-        number = word.removesuffix("x")
-        if words.is_a("one", word) and words.is_a("of", following):
-            return 1
-        if not number.isdecimal() or not 0 < int(number) <= _MOST_COUNTED:
-            continue
-        is_measure = words.is_a("units", following) or words.is_a("size", previous)
-        is_pronoun = number == "1" and bool(words.options(previous))  # "the green one"
-        is_name = any(number in one.name_words for one in goods) and not words.is_a("of", following)
-        if not (is_measure or is_name or is_pronoun or following in tuple("$€£%")):
-            return int(number)
-    return None
-
-
-def _is_plural(mail: Mail, mention: Mention, goods: Goods) -> bool:
-    if mail.has("plural", mention.span):
-        return True
-    said = [
-        word
-        for word in WORD.findall(mail.folded, *mention.noun)
-        if not mail.words.is_a("filler", word) and not mail.words.options(word)
-    ]
-    endings = ("s", "en") if mail.words.language in ("de", "nl") else ("s",)
-    return any(word.endswith(endings) and word not in goods.name_words for word in said[-1:])
-
-
-def _quantity(
-    mail: Mail,
-    request: Request,
-    goods: Goods,
-    said: list[tuple[Mention, int | None]],
-    choice: Choice,
-    is_alone: bool,
-) -> int:
-    """The request's own words count first, then those about a fault, then any."""
-    most, name = max(goods.available, 1), goods.line["name"]
-    faults = mail.reported("damaged_or_missing", "faulty", None)
-    if most > 1 and any(mail.has("some", one.span) for one, count in said if not count):
-        choice.count_doubts.append(f"They don't say how many of the {most} × {name}.")
-    if is_alone and (missing := _shortfall(mail, faults, most)):
-        return missing
-    for spans in ([request.span], faults, [mail.whole]):
-        here = [(one, count) for one, count in said if inside(one.noun[0], *spans)]
-        counts = {count for _, count in here if count}
-        if is_alone and counts <= {most} and spans != [mail.whole] and most > 1:
-            counts = _loose_counts(mail, spans, goods) or counts
-        if counts:
-            is_piece = most == 1 and any(
-                count and mail.has("of", one.span) and _is_plural(mail, one, goods)
-                for one, count in here
-            )
-            if len(counts) > 1 or max(counts) > most or (is_piece and request.action == "refund"):
-                choice.count_doubts.append(f"Check how many of {name} are meant, of {most}.")
-            return min(*counts, most)
-        if any(mail.has("all", one.span) for one, _ in here):
-            return most
-    if most == 1 or not (named := [one for one, _ in said if not one.is_vague]):
-        if most > 1 and faults and not mail.has("all", mail.whole):
-            choice.count_doubts.append(f"They don't say how many of the {most} × {name}.")
-        return most
-    plural = {_is_plural(mail, one, goods) for one in named}
-    if plural == {True}:
-        return most
-    is_one = plural == {False} and (bool(faults) or any(mail.has("one", m.span) for m in named))
-    is_sure = is_one and any(mail.has("one", one.span) for one in named)
-    if not is_sure:
-        choice.count_doubts.append(f"They don't say how many of the {most} × {name}.")
-    return 1 if is_one else most
-
-
-def _shortfall(mail: Mail, spans: Sequence[Span], ordered: int) -> int | None:
-    """1 in "I ordered three and only got two"."""
-    for span in spans:
-        for cue in mail.cues("short", span):
-            after = mail.words.in_digits(mail.text[cue.end() : span[1]])
-            count = re.match(r"\s*(\d\d?)\b", after)
-            is_faulty = mail.has("faulty", (cue.end(), mail.clause_at(cue.end())[1]))
-            if count and int(count[1]) < ordered and not is_faulty:
-                return ordered - int(count[1])
-    return None
-
-
-def _loose_counts(mail: Mail, spans: Sequence[Span], goods: Goods) -> set[int]:
-    """Numbers apart from the noun: "I bought four cups and two were broken"."""
-    counts = set()
-    sums = [span_of(detail) for detail in mail.tagged("sum")]
-    for start, end in spans:
-        for match in WORD.finditer(mail.folded, start, end):
-            pair = WORD.search(mail.folded, match.end(), end)
-            span = match.start(), pair.end() if pair else match.end()
-            is_spelt = match[0].isalpha() and not mail.words.is_a("one", match[0])
-            if (
-                is_spelt
-                and mail.words.in_digits(match[0]).isdecimal()
-                and not inside(span[0], *sums)
-            ):
-                counts.add(_count(mail, span, span, [goods]))
-    return {count for count in counts if count and count < goods.available}

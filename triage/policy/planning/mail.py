@@ -16,6 +16,7 @@ from triage.text import one_line
 
 PLAIN = 0.5  # the confidence from which something was plainly asked
 WORD = re.compile(r"\d+(?:[.,]\d+)?|[^\W\d_]+")
+ARROW = re.compile(r"[-=]+>|→")  # "M -> L"
 
 # How near a text is in meaning to each of several others, from 0 to 1.
 Similarity = Callable[[str, Sequence[str]], Sequence[float]]

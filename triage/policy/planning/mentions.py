@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from triage.languages.glossary import glossary
 from triage.languages.plan_words import fold
 from triage.languages.sentences import Span
-from triage.policy.planning.goods import Goods, is_same
+from triage.policy.planning.goods import SIZE, Goods, is_same, of_kind
 from triage.policy.planning.mail import WORD, Mail, inside, span_of
 
 # Cosines, chosen on 168 model-written words for 24 products, in the seven languages.
@@ -31,7 +32,9 @@ class Mention:
 
 def mentions_in(mail: Mail, goods: Sequence[Goods]) -> list[Mention]:
     tags = [part for one in mail.tagged("item")[:_MOST] for part in _listed(mail, span_of(one))]
-    nouns = list(_nouns(mail, goods))[:_MOST]
+    nouns = [one for one in _nouns(mail, goods) if not _is_verb(mail, one[0], tags)][:_MOST]
+    nouns += list(_translated(mail, goods, [one[0] for one in nouns if one[2]], tags))[:_MOST]
+    nouns = sorted({one[0][1]: one for one in nouns}.values(), key=lambda one: one[0])
     found = []
     for number, (noun, meant, is_telling) in enumerate(nouns):
         tag = next((tag for tag in tags if tag[0] < noun[1] and noun[0] <= tag[1] + 1), None)
@@ -49,7 +52,61 @@ def mentions_in(mail: Mail, goods: Sequence[Goods]) -> list[Mention]:
             found.append(_by_meaning(mail, tag, goods))
     if all(one.is_vague or not one.is_tagged for one in found):
         found += _untagged(mail, goods, found)
+    found += _in_wish(mail, goods, found)
+    if not any(one.goods for one in found):
+        found = _by_variant(mail, goods) or found
     return sorted(found, key=lambda mention: mention.span)
+
+
+def _is_verb(mail: Mail, noun: Span, tags: Sequence[Span]) -> bool:
+    """The first word of "Can it go back?" is no watering can."""
+    following = re.match(r" (\w+)", mail.folded[noun[1] :][:30])
+    is_led = mail.follows("article", noun[0], 3) or inside(noun[0], *tags)
+    return not is_led and bool(following and mail.words.is_a("subject", following[1]))
+
+
+def _translated(
+    mail: Mail, goods: Sequence[Goods], spelt: Sequence[Span], tags: Sequence[Span]
+) -> Iterator[tuple[Span, list[Goods], bool]]:
+    """Other words for what was bought, in the customer's language."""
+    taken = [span_of(detail) for detail in (*mail.tagged("to"), *mail.tagged("address"))]
+    taken += [tag for tag in tags if any(inside(start, tag) for start, _ in spelt)]
+    for span, kinds in glossary(mail.words.language).find(mail.folded):
+        is_beside = any(start - 5 < span[1] and span[0] < end + 2 for start, end in spelt)
+        if is_beside or inside(span[0], *taken) or not (meant := of_kind(kinds, goods, mail.words)):
+            continue
+        before = WORD.findall(mail.folded, mail.clause_at(span[0])[0], span[0])[-2:]
+        is_led = any(mail.words.is_a("article", w) or mail.words.is_number(w) for w in before)
+        if inside(span[0], *tags) or ((is_led or not before) and not _is_verb(mail, span, tags)):
+            yield span, meant, True
+
+
+def _in_wish(mail: Mail, goods: Sequence[Goods], known: Sequence[Mention]) -> list[Mention]:
+    """The words for what is wanted may name the old goods too: "I'd like the lamp in black"."""
+    named = [one for one in known if one.goods and one.noun[0] >= mail.body_from]
+    for start, end in map(span_of, mail.tagged("to")[:1]):
+        words = WORD.finditer(mail.folded, start, end)
+        for word in [] if any(one.noun[0] < start for one in named) else words:
+            meant = [one for one in goods if is_same(word[0], one.noun)]
+            if meant and not any(set(meant) & set(one.goods) for one in named):
+                is_told = len(meant) == 1 or mail.words.options(mail.folded[start : word.start()])
+                span = start, word.end()
+                return [Mention(span, word.span(), meant, True, bool(is_told), is_spelt=True)]
+    return []
+
+
+def _by_variant(mail: Mail, goods: Sequence[Goods]) -> list[Mention]:
+    """In a swap that names no goods, "41 is too small" means the line that has that size."""
+    if not (mail.reported("return_or_exchange", "exchange") or mail.reported("change_order")):
+        return []
+    for match in SIZE.finditer(mail.text):
+        meant = [one for one in goods if fold(match[0]) in one.variant]
+        following = WORD.search(mail.folded, match.end())
+        is_measure = following and len(following[0]) > 1 and mail.words.is_a("units", following[0])
+        is_other = is_measure or any(mail.tagged(tag, match.span()) for tag in ("to", "address"))
+        if meant and not is_other:
+            return [Mention(match.span(), match.span(), meant, True, is_spelt=True)]
+    return []
 
 
 def _stands_alone(mail: Mail, noun: Span, meant: Sequence[Goods]) -> bool:
@@ -57,9 +114,12 @@ def _stands_alone(mail: Mail, noun: Span, meant: Sequence[Goods]) -> bool:
     word = mail.folded[noun[0] : noun[1]]
     following = re.match(r" (\w+)", mail.folded[noun[1] :][:30])
     is_last = not following or mail.words.is_a("filler", following[1])
-    is_own = len(word) > 4 and not mail.words.options(word) and len({g.product for g in meant}) == 1
+    is_own = not mail.words.options(word) and len({g.product for g in meant}) == 1
     is_cue = any(mail.words.is_a(cue, word) for cue in _NO_GOODS)
-    return is_last and is_own and not is_cue and mail.follows("article", noun[0], 3)
+    before = WORD.findall(mail.folded, mail.clause_at(noun[0])[0], noun[0])[-1:]
+    is_counted = any(map(mail.words.is_number, before)) and word not in meant[0].name_words
+    is_led = is_last and len(word) > 4 and mail.follows("article", noun[0], 3)
+    return is_own and not is_cue and (is_led or is_counted)
 
 
 def _untagged(mail: Mail, goods: Sequence[Goods], known: Sequence[Mention]) -> Iterator[Mention]:
@@ -155,12 +215,16 @@ def _by_meaning(mail: Mail, span: Span, goods: Sequence[Goods], least: float = _
         and not words.options(match[0])
     ]
     fitting = [one for one in goods if one.fit(text, words)]
-    if not said or all(any(fold(word) in one.name_words for one in fitting) for word in said):
+    kinds = {kind for _, found in glossary(words.language).find(text) for kind in found}
+    listed = of_kind(kinds, goods, words)
+    if not listed:
+        said = [word for word in said if not words.is_a("container", fold(word))]
+    spelt = {own for one in fitting for own in one.name_words}
+    if all(any(is_same(fold(word), own) for own in spelt) for word in said):
         is_vague = not fitting and not words.options(text)
         return Mention(span, span, fitting, True, is_vague=is_vague)
     products = list(dict.fromkeys(one.product for one in goods))
-    kinds = {kind for word in said for kind in words.goods(fold(word))}
-    if listed := [one for one in goods if kinds & one.kinds(words)]:
+    if listed:
         return Mention(span, span, listed, True)
     if mail.similarity is None or not products:
         return Mention(span, span, fitting, True, is_sure=False)
@@ -187,6 +251,24 @@ def _by_meaning(mail: Mail, span: Span, goods: Sequence[Goods], least: float = _
     is_other = bool(kinds) and all(one.kinds(words) for one in meant)
     is_sure = best >= least and best - second >= _MARGIN and not is_other
     return Mention(span, span, meant, True, is_sure=is_sure)
+
+
+def hints_at_a_part(mail: Mail, spans: Sequence[Span]) -> bool:
+    """Whether a request in which no goods were found may be about some all the same."""
+    if mail.has("rest", mail.whole):
+        return True
+    if any(mail.has(cue, span) for cue in ("order", "everything") for span in spans):
+        return False
+    # "The trivet is ...": some thing that is not the order is the subject of a clause.
+    words = list(WORD.finditer(mail.folded, mail.body_from))[: _MOST * 5]
+    return any(
+        mail.words.is_a("article", article[0])
+        and not WORD.search(mail.folded, mail.clause_at(article.start())[0], article.start())
+        and not inside(word.start(), *spans)
+        and word[0].isalpha()
+        and not any(mail.words.is_a(cue, word[0]) for cue in _NO_GOODS)
+        for article, word in pairwise(words)
+    )
 
 
 def are_joined(mail: Mail, one: Mention, other: Mention) -> bool:

@@ -9,9 +9,11 @@ from triage.domain.orders import OrderFacts
 from triage.languages.sentences import Span
 from triage.policy.amounts import Sum, sums_in
 from triage.policy.mentions import digits_of
+from triage.policy.planning.counts import shortfall
 from triage.policy.planning.goods import Goods, goods_of, names
 from triage.policy.planning.items import Choice
 from triage.policy.planning.mail import WORD, Mail, inside
+from triage.policy.planning.mentions import hints_at_a_part
 
 _MOST_SENTENCES = 200
 
@@ -85,6 +87,9 @@ def work_out(
     explained = {refund.amount, order["total"], order["left"], order["total"] - order["left"]}
     for goods in goods_of([order]) if asked or _is_full(mail, spans) else refund.quantities:
         explained |= {goods.cost(1), goods.line["paid"]}
+        explained |= (
+            {(goods.cost(1) or 0) - (refund.amount or 0)} if asked else set()
+        )  # a new price
     refund.doubts += [
         f"They also name {one.text}: check what it stands for."
         for one in others[:3]
@@ -129,6 +134,11 @@ def _own_price(
     mail: Mail, spans: Sequence[Span], order: OrderFacts, choice: Choice, sums: list[Sum]
 ) -> list[Sum]:
     """The one sum that they give for an overcharge, or for what has no price on record."""
+    postage = [one for one in sums if one.minor and one.minor == order.get("shipping")]
+    is_bare = not (choice.quantities or choice.unknown or _is_full(mail, spans))
+    is_bare &= not any(mail.has(cue, span) for cue in ("order", "everything") for span in spans)
+    if postage and is_bare and mail.has("shipping", mail.whole):
+        return postage[:1]  # "You charged 5.90 for postage. Please refund that."
     prices = [one for one in sums if one.minor != order["total"]]
     if len(prices) != 1 or prices[0].role not in ("open", "price") or not prices[0].minor:
         return []
@@ -193,6 +203,7 @@ def _by_sum(
                 return Refund(amount, {goods: quantity})
     is_priced = all(goods.line["paid"] is not None for goods in choice.quantities)
     is_part = mail.has("part", mail.whole) or mail.has("kept", mail.whole)
+    is_part |= not any(inside(place, *spans) for place in choice.places.values())
     if amount < cost and (is_part or not is_priced or mail.reported("billing_dispute")):
         return Refund(amount)
     doubt = (
@@ -211,7 +222,8 @@ def _by_goods(
         not sums_in(one["text"], order["currency"], mail.words, bare=True)
         for one in mail.tagged("sum")
     )
-    if is_unread or any(_asks_part(mail, span) for span in spans):
+    is_short = [bool(shortfall(mail, goods)) for goods in choice.quantities] == [True]
+    if is_unread or any(_asks_part(mail, span, is_short) for span in spans):
         return Refund(
             None, doubts=["They ask for a part of the money, and it is not clear how much."]
         )
@@ -246,12 +258,13 @@ def _by_goods(
     return Refund(min(amount, order["left"]) if is_all else amount, choice.quantities, doubts)
 
 
-def _asks_part(mail: Mail, span: Span) -> bool:
+def _asks_part(mail: Mail, span: Span, is_short: bool) -> bool:
     return any(
         not any(mail.follows(other, cue.start()) for other in ("unwanted", "including"))
         for cue in mail.cues("part", span)
         if cue[0] not in ("the rest", "remaining", "remainder")  # that is what is left
         and not mail.folded.startswith(" code", cue.end())
+        and not (is_short and mail.words.is_a("payment", cue[0]))  # "the difference"
     )
 
 
@@ -261,8 +274,10 @@ def _unnamed(mail: Mail, spans: Sequence[Span], order: OrderFacts, is_full: bool
     if is_full or units == 1:
         return []
     doubt = ["They may mean only a part of the order: no item could be told."]
-    if units and mail.reported("damaged_or_missing", "faulty"):
+    if units and (mail.reported("damaged_or_missing", "faulty") or hints_at_a_part(mail, spans)):
         return doubt
+    if mail.has("shipping", mail.whole) and not any(mail.has("order", span) for span in spans):
+        return ["They may mean only the shipping."]
     for span in spans:
         for cue in mail.cues("for_goods", span):
             following = list(WORD.finditer(mail.folded, cue.end(), span[1]))[:2]

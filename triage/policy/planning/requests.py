@@ -1,16 +1,20 @@
 """Turns the reader's asks into requests: an action each, with the words that belong to it."""
 
-from dataclasses import dataclass, field
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
 
 from triage.catalog.actions import ACTIONS
 from triage.catalog.intents import intent_named
 from triage.domain.understanding import Ask, Tag
+from triage.languages.plan_words import fold
 from triage.languages.sentences import Span
-from triage.policy.planning.mail import PLAIN, Mail, inside
+from triage.policy.planning.goods import SIZE
+from triage.policy.planning.mail import ARROW, PLAIN, WORD, Mail, has_left, inside, is_open
 
-_SURE, _VERY_SURE = 0.6, 0.9
-_FAINT, _WORTH_A_DOUBT = 0.2, 0.35
+_SURE, _VERY_SURE, _BY_A_REVIEWER = 0.6, 0.9, 1
+_TRACE, _FAINT, _WORTH_A_DOUBT = 0.1, 0.2, 0.35
 _MOST = 30
 OF_ORDERS = ("cancel_order", "change_address")  # the actions that take no lines
 CUES = {name: action.cue for name, action in ACTIONS.items() if action.cue}
@@ -39,9 +43,11 @@ def requests_in(mail: Mail) -> tuple[list[Request], list[str]]:
         for ask in mail.asks
         if (action := _action(ask, mail)) and any(map(str.isalpha, ask["text"]))
     ]
+    found = sorted([*found, *_implied(found, mail)], key=lambda request: request.span)
     found = [request for request in found if not _is_refused(request, mail)]
     # A faint ask that has the word for it still gets a step, with a doubt.
-    plain = [one for one in found if one.confidence >= (_FAINT if _is_worded(one, mail) else PLAIN)]
+    plain = [one for one in found if one.confidence >= _least(one, mail)]
+    plain = plain or [one for one in found if one.confidence >= _TRACE and _is_worded(one, mail)]
     # A subject is a heading, or is left over from earlier mail.
     plain = [request for request in plain if request.span[0] >= mail.body_from] or plain
     for span in mail.corrections():
@@ -60,7 +66,9 @@ def requests_in(mail: Mail) -> tuple[list[Request], list[str]]:
         and ask["confidence"] >= PLAIN
         and ask["start"] >= mail.body_from
         and not any(
-            r.sentence[0] == ask["start"] and r.confidence >= ask["confidence"] for r in plain
+            r.sentence[0] == ask["start"]
+            and (r.confidence >= ask["confidence"] or not mail.has("and", r.sentence))
+            for r in plain
         )
     ]
     if len(plain) > _MOST:
@@ -71,7 +79,7 @@ def requests_in(mail: Mail) -> tuple[list[Request], list[str]]:
         for request in _share_sentence(list(group), mail)
     ]
     for request in shared:
-        alike = [one for one in shared if one.action == request.action]
+        alike = [one for one in found if _is_alike(one, request)]
         # Of faulty goods, "send" is as often a wish for new ones.
         is_close = request.action == "return" and mail.reported("damaged_or_missing")
         sure = _VERY_SURE if is_close else _SURE
@@ -80,10 +88,61 @@ def requests_in(mail: Mail) -> tuple[list[Request], list[str]]:
     return shared, doubts
 
 
+def _is_alike(one: Request, other: Request) -> bool:
+    return one.action == other.action or CUES[one.action] == CUES[other.action] == "swap"
+
+
+def _implied(found: list[Request], mail: Mail) -> Iterator[Request]:
+    """The reader may keep to one half of "cancel and refund" or "swap A and return B"."""
+    is_stoppable = any(is_open(order) and has_left(order) is False for order in mail.orders)
+    is_stoppable &= not any(one.action == "cancel_subscription" for one in found)
+    plain = [one for one in found if one.confidence >= PLAIN]
+    for one in {request.sentence: request for request in plain}.values():
+        heard = {CUES[other.action] for other in plain if other.sentence == one.sentence}
+        if one.confidence == _BY_A_REVIEWER or one.action == "cancel_subscription":
+            continue
+        if any(mail.has(cue, one.sentence) for cue in ("if", "or", "either")):
+            continue
+        for action in ("return", "exchange", *["cancel_order"] * is_stoppable):
+            verbs = [] if CUES[action] in heard else mail.cues(CUES[action], one.sentence)
+            if any(_asks_more(mail, one, action, verb.span()) for verb in verbs):
+                yield replace(one, action=action, confidence=PLAIN, doubts=[])
+
+
+def _asks_more(mail: Mail, heard: Request, action: str, verb: Span) -> bool:
+    start, end = heard.sentence
+    if mail.folded[: verb[1]].endswith("ed"):
+        return False
+    if heard.action == "refund" and action == "cancel_order":
+        return bool(mail.words["and"].match(mail.folded, verb[1] + 1))
+    if heard.action == "refund" and action == "return":  # "return the hat and refund me"
+        is_to_do = re.search(r"(?:return|re?)$", mail.folded[verb[0] : verb[1]])
+        refunds = mail.cues("refund", (verb[0], end))
+        is_apart = bool(refunds) and mail.has("and", (verb[1], refunds[0].start()))
+        return bool(is_to_do and is_apart and mail.words["article"].match(mail.folded, verb[1] + 1))
+    has_goods = mail.tagged("item", (verb[1], min(verb[1] + 6, end)))
+    has_goods = has_goods if action != "exchange" or mail.tagged("to", (verb[1], end)) else []
+    is_second = heard.action != "refund" and mail.has(CUES[heard.action], (start, verb[0]))
+    return is_second and bool(has_goods) and mail.follows("and", verb[0], 4)
+
+
+def _least(request: Request, mail: Mail) -> float:
+    if CUES[request.action] == "swap" and ARROW.search(mail.text, *request.span):
+        return 0
+    return _FAINT if _is_worded(request, mail) else PLAIN
+
+
 def _action(ask: Ask, mail: Mail) -> str | None:
     intent, span = ask["intent"], (ask["start"], ask["end"])
-    if action := intent_named(intent).actions.get(ask["kind"]):
-        return action
+    action = intent_named(intent).actions.get(ask["kind"])
+    if intent == "change_order" and action != "change_address" and _drops_goods(mail, span, action):
+        return "cancel_order"  # of a part
+    if action and ask["confidence"] < _BY_A_REVIEWER and _is_exchange(mail, ask, action):
+        action = "exchange"
+    if action:
+        return "replace" if action == "exchange" and _wants_as_ordered(mail, span) else action
+    if intent == "change_order" and (told := _change_told(mail, ask)):
+        return told
     if ask["kind"] is not None:
         return None
     if intent == "return_or_exchange":
@@ -97,10 +156,56 @@ def _action(ask: Ask, mail: Mail) -> str | None:
     return None
 
 
+def _drops_goods(mail: Mail, span: Span, action: str | None) -> bool:
+    if mail.has("swap", span) or mail.tagged("to", span) or mail.has("instead", span):
+        return False
+    return mail.has("drop", span) or (action is None and mail.has("rest", span))
+
+
+def _is_exchange(mail: Mail, ask: Ask, action: str) -> bool:
+    """Whether a return or refund goes on to say what is wanted in place of the goods."""
+    span = ask["start"], ask["end"]
+    if action not in ("refund", "return") or not mail.tagged("to", span):
+        return False
+    if mail.has("swap", span) and not mail.has(action, span):
+        return True
+    is_heard = any(one["kind"] == "exchange" and one["start"] == span[0] for one in mail.asks)
+    return action == "return" and mail.has("instead", span) and not is_heard
+
+
+def _change_told(mail: Mail, ask: Ask) -> str | None:
+    """What "Can you fix that?" is about, where another sentence tells one change."""
+    span = ask["start"], ask["end"]
+    if ask["confidence"] > PLAIN or mail.tagged("item", span) or mail.has("also", span):
+        return None
+    told = {
+        intent_named(one["intent"]).actions.get(one["kind"])
+        for one in mail.asks
+        if one["intent"] == ask["intent"] and one["confidence"] >= PLAIN and one["start"] != span[0]
+    } - {None}
+    return told.pop() if len(told) == 1 else None
+
+
+def _wants_as_ordered(mail: Mail, span: Span) -> bool:
+    """As in "You sent XS. Please send the size that I ordered"."""
+    is_wrong = any(ask["confidence"] >= _SURE for ask in mail.asks if ask["kind"] == "faulty")
+    rests = [mail.text[cue.end() : span[1]] for cue in mail.cues("as_ordered", span)]
+    return is_wrong and any(
+        len(WORD.findall(rest)) < 3 and not SIZE.search(rest) and not mail.words.options(fold(rest))
+        for rest in rests
+    )
+
+
 def _is_worded(request: Request, mail: Mail) -> bool:
     """Whether its sentence also has a word for the action, or the details that go with it."""
     cue, span = CUES[request.action], request.sentence
     tags: dict[str, Tag] = {"swap": "to", "address": "address", "refund": "sum"}
+    if cue == "cancel" and mail.has("drop", span):
+        return True
+    if cue == "address" and any(mail.has(part, span) for part in ("house", "postcode")):
+        return True
+    if cue == "swap" and ARROW.search(mail.text, *span):
+        return True
     return mail.has(cue, span) or (cue in tags and bool(mail.tagged(tags[cue], span)))
 
 
@@ -132,11 +237,12 @@ def _share_sentence(requests: list[Request], mail: Mail) -> list[Request]:
         by_cue[CUES[request.action]] = request  # of two readings of one verb, the likelier
     # A second, weak reading with no word of its own is an echo of the first.
     worded = [one for one in by_cue.values() if _is_worded(one, mail)]
-    by_cue = {
-        cue: one
-        for cue, one in by_cue.items()
-        if not worded or one in worded or one.confidence > _VERY_SURE
-    }
+    echoes = [one for one in by_cue.values() if worded and one not in worded]
+    for echo in [one for one in echoes if one.confidence <= _VERY_SURE]:
+        del by_cue[CUES[echo.action]]
+        has_more = mail.has("and", echo.span) and len(mail.tagged("item", echo.span)) > 1
+        if has_more and echo.confidence >= _SURE:
+            worded[0].doubts.append(f"This may ask for something more: {mail.quote(echo.span)}")
     start, end = sentence = requests[0].sentence
     places = {
         cue: next((m.start() for m in mail.cues(cue, sentence)), None) for cue in by_cue

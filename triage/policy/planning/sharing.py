@@ -1,6 +1,7 @@
 """Shares the goods that a mail mentions among its requests."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from triage.policy.planning.mail import WORD, Mail, inside
 from triage.policy.planning.mentions import Mention, are_joined
@@ -26,6 +27,7 @@ def share(
     told += [
         m for m in free if m not in told and any(_is_listed(mail, r, m.noun[0]) for r in requests)
     ]
+    told = [m for m in told if not mail.follows("beside", m.noun[0], 2)] or told
     told = [m for m in told if m.noun[0] >= mail.body_from] or told
     is_named = {r: any(not m.is_vague for m in shares[r]) for r in requests}
     takers = [r for r in requests if not is_named[r]]
@@ -47,8 +49,48 @@ def share(
             loose = [m for m in free if not m.is_vague and not inside(m.noun[0], *routine)]
             shares[request] += [
                 m for m in before if m.is_tagged and inside(m.noun[0], last)
-            ] or loose
+            ] or _referred_to(mail, request, loose)
+        elif request.action not in OF_ORDERS and not _are_all_meant(mail, request, shares[request]):
+            request.doubts.append(f"Check which goods this is about: {mail.quote(request.span)}")
     return shares
+
+
+def _are_all_meant(mail: Mail, request: Request, mentions: list[Mention]) -> bool:
+    """A chatty mail names goods in passing, so several need an "and" or a "them"."""
+    named = [one for one in mentions if one.goods and one.is_sure]
+    # "Them" may be just the shoes.
+    is_each_one = not any(mail.folded[: one.noun[1]].endswith("s") for one in named)
+    if mail.has("all", request.span) or (mail.has("them", request.span) and is_each_one):
+        return True
+    if any(_is_listed(mail, request, one.noun[0]) for one in named):
+        return True
+    for one, other in pairwise(named):
+        gap = one.noun[1], other.noun[0]
+        is_joined = mail.has("and", gap) or mail.text[one.span[1] : gap[1]].startswith(",")
+        is_known = any(_is_same(other, first) for first in named[: named.index(other)])
+        if not is_known and not (is_joined and inside(gap[1], mail.sentence_at(one.noun[0]))):
+            return False
+    return True
+
+
+def _referred_to(mail: Mail, request: Request, loose: list[Mention]) -> list[Mention]:
+    """Of goods that the reader did not tag: "it" is the last one named, and several are unsure."""
+    before = [one for one in loose if mail.body_from <= one.noun[0] < request.span[0]]
+    meant = before or loose
+    if all(set(one.goods) & set(meant[-1].goods) for one in meant):
+        return loose if len(meant) == len(loose) else [m for m in loose if _is_same(m, meant[-1])]
+    last = mail.sentence_at(meant[-1].noun[0])
+    nearest = [one for one in meant if inside(one.noun[0], last)]
+    if before and mail.has("it", request.span) and all(_is_same(m, meant[-1]) for m in nearest):
+        return [one for one in meant if _is_same(one, meant[-1])]
+    is_list = all(are_joined(mail, one, other) for one, other in pairwise(meant))
+    if not is_list and not (mail.has("all", request.span) and len(meant) == 2):
+        request.doubts.append(f"Check which goods this is about: {mail.quote(request.span)}")
+    return meant
+
+
+def _is_same(one: Mention, other: Mention) -> bool:
+    return bool(set(one.goods) & set(other.goods))
 
 
 def _is_at_fault(mail: Mail, mention: Mention, mentions: Sequence[Mention]) -> bool:
@@ -61,7 +103,12 @@ def _is_at_fault(mail: Mail, mention: Mention, mentions: Sequence[Mention]) -> b
     if not tagged:  # "the cups and the pot came, but no jug"
         is_one_kind = all(set(one.goods) & set(mention.goods) for one in named)
         mention.is_sure &= is_one_kind or len({mail.clause_at(one.noun[0]) for one in named}) == 1
-    return not tagged or any(are_joined(mail, mention, one) for one in tagged)
+    if not tagged or any(are_joined(mail, mention, one) for one in tagged):
+        return True
+    # "The cup is cracked and the jug never came"
+    clause = mail.clause_at(mention.noun[0])[0], mention.noun[0]
+    is_next = any(inside(one.noun[0], clause) for one in tagged)
+    return is_next and mention.is_spelt and mail.follows("and", mention.noun[0], 1)
 
 
 def _is_listed(mail: Mail, request: Request, place: int) -> bool:

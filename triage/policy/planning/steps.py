@@ -8,17 +8,18 @@ from itertools import combinations
 from triage.domain.money import Money
 from triage.domain.orders import OrderFacts, overlap_note
 from triage.domain.plans import Plan, Step, StepLine, new_step
+from triage.languages.plan_words import fold
 from triage.policy.planning import refunds
 from triage.policy.planning.addresses import new_address
-from triage.policy.planning.goods import Goods, goods_of, names
-from triage.policy.planning.mail import Mail, has_left, inside
+from triage.policy.planning.goods import SIZE, Goods, goods_of, names
+from triage.policy.planning.mail import ARROW, WORD, Mail, has_left, inside
 from triage.policy.planning.requests import CUES
 from triage.policy.planning.wishes import Wish
 from triage.policy.progress import CANCELLED, UNPAID
 from triage.settings import Policy
 from triage.text import one_line
 
-_ASIDE = re.compile(r"[;?!]| [-–—] |,? (?:please|instead|before|if|thanks)\b")
+_ASIDE = re.compile(r"[;?!]| [-–—] |,? (?:please|pls|instead|before|if|thanks)\b")
 
 
 def steps_for(mail: Mail, wishes: Sequence[Wish], policy: Policy) -> Plan:
@@ -32,6 +33,7 @@ def steps_for(mail: Mail, wishes: Sequence[Wish], policy: Policy) -> Plan:
             made = _redirect(mail, wish)
         elif wish.action == "refund":
             made = _refund(mail, wish)
+            made["doubts"] += _still_to_ship(wish, wishes, made["steps"])
         else:
             made = _move_goods(mail, wish, policy)
         plan["steps"] += made["steps"]
@@ -173,6 +175,16 @@ def _refund(mail: Mail, wish: Wish) -> Plan:
     return {"steps": [step], "doubts": doubts}
 
 
+def _still_to_ship(wish: Wish, wishes: Sequence[Wish], steps: Sequence[Step]) -> list[str]:
+    """Goods that are refunded before they leave would be sent for nothing."""
+    order = wish.order
+    is_stopped = any(one.action == "cancel_order" and one.order is order for one in wishes)
+    is_for_goods = any(step["lines"] or step["amount"] == order["left"] for step in steps)
+    if is_for_goods and has_left(order) is False and not (is_stopped or why_closed(order)):
+        return [f"{order['id']} has not been shipped: cancel it, or take the goods off by hand."]
+    return []
+
+
 def _move_goods(mail: Mail, wish: Wish, policy: Policy) -> Plan:
     """A return, an exchange, a change of items or a replacement."""
     order, choice = wish.order, wish.choice
@@ -198,13 +210,20 @@ def _move_goods(mail: Mail, wish: Wish, policy: Policy) -> Plan:
     steps: list[Step] = []
     for action, quantities in by_action.items():
         wanted = _wanted(mail, wish) if CUES[action] == "swap" else None
-        if CUES[action] == "swap" and not wanted:
+        if CUES[action] == "swap" and (not wanted or _says_nothing(mail, wanted)):
             doubts.append("It is not clear what they want in exchange.")
         if action in ("return", "exchange"):
             doubts += past_window(order, mail.at, policy)
         args = {"to": wanted} if wanted else {}
         steps.append(new_step(action, order["id"], lines=step_lines(quantities), args=args))
     return {"steps": steps, "doubts": doubts}
+
+
+def _says_nothing(mail: Mail, wanted: str) -> bool:
+    """As "the right size" does."""
+    rest = mail.words["as_ordered"].split(fold(wanted))
+    words = WORD.findall(rest[-1])
+    return len(rest) > 1 and all(mail.words.is_a("filler", word) for word in words)
 
 
 def _thinks_it_waits(mail: Mail, wish: Wish, goods: Goods) -> bool:
@@ -220,6 +239,10 @@ def _wanted(mail: Mail, wish: Wish) -> str | None:
     """What they want in exchange, in their own words."""
     if wish.words:
         return one_line(wish.words, 200)
+    for start, end in wish.spans:
+        if len(arrows := list(ARROW.finditer(mail.text, start, end))) == 1:
+            said = _ASIDE.split(mail.text[arrows[0].end() : end])[0]
+            return one_line(said.strip(" .?!,"), 200) or None
     starts = sorted([*wish.choice.places.values(), *(span[0] for span in wish.spans)])
     own = [mail.sentence_at(place) for place in starts]
     tags = mail.tagged("to")
@@ -235,6 +258,14 @@ def _wanted(mail: Mail, wish: Wish) -> str | None:
         if into and not (is_whole and len(near[0]["text"].split()) > 1):
             said = mail.text[into[0].end() : span[1]]
             return one_line(_ASIDE.split(said)[0].strip(" .?!,"), 200) or None
+    for cue in [] if near else mail.cues("meant", (mail.body_from, len(mail.text)))[:1]:
+        said = mail.text[cue.end() : mail.clause_at(cue.start())[1]].strip(" .?!,")
+        if 0 < len(said.split()) < 7 and not mail.words["into"].match(said):
+            return one_line(_ASIDE.split(said)[0], 200)
+    own_sizes = {size for goods in wish.choice.quantities for size in goods.variant}
+    sizes = {one for one in SIZE.findall(mail.text, mail.body_from) if one.lower() not in own_sizes}
+    if not near and own_sizes and len(sizes) == 1:  # "41 is too small. Need 42."
+        return str(sizes.pop())
     return one_line("; ".join(dict.fromkeys(one["text"] for one in near)), 200) or None
 
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from triage.domain.orders import OrderFacts
 from triage.languages.sentences import Span
 from triage.policy.planning import items
-from triage.policy.planning.goods import Goods, goods_of, names
+from triage.policy.planning.goods import SIZE, Goods, goods_of, names
 from triage.policy.planning.items import Choice
 from triage.policy.planning.mail import Mail, has_left, inside, is_open
-from triage.policy.planning.mentions import Mention, mentions_in
+from triage.policy.planning.mentions import Mention, hints_at_a_part, mentions_in
 from triage.policy.planning.orders import is_spared, means_every_order, orders_meant
 from triage.policy.planning.requests import CUES, OF_ORDERS, Request
 from triage.policy.planning.sharing import is_wanted, share
@@ -149,7 +149,14 @@ def _is_whole(mail: Mail, request: Request, is_own: bool) -> bool:
     span = request.span
     if request.action in OF_ORDERS:
         is_order = mail.has("order", span) or bool(mail.orders_named(span))
-        is_part = is_own and (mail.has("only", span) or not is_order)
+        is_cut = any(mail.has(cue, span) for cue in ("only", "drop"))
+        is_part = is_own and (is_cut or not is_order)
+        if (
+            request.action == "cancel_order"
+            and mail.has("rest", mail.whole)
+            and len(mail.orders) < 2
+        ):
+            return False
         return mail.has("everything", span) or not is_part
     for cue in mail.cues("everything", span):
         if not any(mail.follows(other, cue.start()) for other in ("unwanted", "kept")):
@@ -162,7 +169,8 @@ def _is_whole(mail: Mail, request: Request, is_own: bool) -> bool:
     if request.action == "return":
         return is_order and not mail.tagged("item")
     is_lost = bool(mail.reported("damaged_or_missing", "not_received"))
-    return request.action == "replace" and is_lost and not mail.tagged("item")
+    is_lost = is_lost and not mail.tagged("item") and not hints_at_a_part(mail, [span])
+    return request.action == "replace" and is_lost
 
 
 def _part_of(choice: Choice, order: OrderFacts) -> Choice:
@@ -183,6 +191,12 @@ def _merge(wishes: dict[tuple[str, str], Wish], wish: Wish) -> None:
         known.choice.unknown += wish.choice.unknown
 
 
+def _wants_another(mail: Mail, mention: Mention, covered: set[Goods]) -> bool:
+    """As in "the shirt in L", where it was ordered in M."""
+    sizes = {size.lower() for size in SIZE.findall(mail.text, mention.noun[1], mention.span[1])}
+    return bool(sizes) and not any(one in covered or sizes & one.variant for one in mention.goods)
+
+
 def _left_out(
     mail: Mail,
     requests: Sequence[Request],
@@ -197,10 +211,12 @@ def _left_out(
     for mention in found:
         place = mention.noun[0]
         is_covered = any(one in covered or one.order in whole for one in mention.goods)
+        is_covered &= not _wants_another(mail, mention, covered)
         if is_covered or mention in kept or not mention.goods or place < mail.body_from:
             continue
         is_beside = mail.follows("beside", place, 3) or is_wanted(mail, mention)
-        if (mention.is_tagged or inside(place, *asking)) and not is_beside:
+        is_added = mention.is_spelt and mail.has("also", mail.clause_at(place))
+        if (mention.is_tagged or is_added or inside(place, *asking)) and not is_beside:
             yield f"They also mention {mail.quote(mention.span)}, which no step covers."
     for span in mail.reported("damaged_or_missing") if wishes else ():
         named = [
