@@ -93,6 +93,8 @@ def quantity_of(
             ):
                 doubts.append(f"Check how many of {name} are meant, of {most}.")
             return min(*counts, most)
+        if most > 2 and any(mail.has("both", one.span) for one, _ in here):
+            return 2
         if any(mail.has("all", one.span) for one, _ in here):
             return most
     if most == 1 or not (named := [one for one, _ in said if not one.is_vague]):
@@ -100,6 +102,16 @@ def quantity_of(
             doubts.append(f"They don't say how many of the {most} × {name}.")
         return most
     plural = {is_plural(mail, one, goods) for one in named}
+    # "The cups came today, and one is cracked"
+    sentences = [(one.noun[1], mail.sentence_at(one.noun[0])[1]) for one in named]
+    rests = [span for span in sentences if inside(span[0], *faults)]
+    if True in plural and any(mail.has("lone", span) for span in rests):
+        is_doubtful = request.action not in ("refund", "replace") or not is_alone
+        if is_doubtful or any(
+            mail.has("kept", (c.end(), span[1])) for span in rests for c in mail.cues("lone", span)
+        ):
+            doubts.append(f"Check how many of {name} are meant, of {most}.")
+        return 1
     if plural == {True}:
         return most
     is_one = plural == {False} and (bool(faults) or any(mail.has("one", m.span) for m in named))

@@ -66,6 +66,10 @@ def unheard(mail: Mail, requests: Sequence[Request], steps: Sequence[Step]) -> I
         is_worded = mail.has("return", request.sentence) or mail.has("instead", request.sentence)
         if request.action == "return" and mail.has("swap", request.span) and not is_worded:
             yield f"This may ask for an exchange: {mail.quote(request.span)}"
+    swapped = [line for step in steps if CUES[step["action"]] == "swap" for line in step["lines"]]
+    for span in asking if len(swapped) > 1 and "return" not in planned else ():
+        if mail.has("return", span) and not mail.has("swap", span):
+            yield f"Some of this may be a return: {mail.quote(span)}"
     for cue, spans in places.items() if planned else ():
         if cue == "cancel" and any(request.action == "cancel_order" for request in requests):
             continue  # whatever kept it from a step has its own doubt

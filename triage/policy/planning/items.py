@@ -9,10 +9,7 @@ from triage.policy.planning.counts import count_in, is_plural, quantity_of
 from triage.policy.planning.goods import SIZES, Goods, names
 from triage.policy.planning.mail import WORD, Mail, inside, is_open
 from triage.policy.planning.mentions import Mention, are_joined
-from triage.policy.planning.requests import Request
-
-_NEEDS_SHIPPED = {"return": True, "exchange": True, "replace": True, "change_items": False,
-                  "cancel_order": False, "change_address": False}  # fmt: skip
+from triage.policy.planning.requests import CUES, OF_ORDERS, Request
 
 
 @dataclass
@@ -52,7 +49,9 @@ def is_kept(mail: Mail, mention: Mention, among: Sequence[Mention]) -> bool:
 def choose(mail: Mail, request: Request, mentions: Sequence[Mention]) -> Choice:
     choice = Choice()
     counts: dict[Goods, list[tuple[Mention, int | None]]] = {}
-    resolved = [(one, _narrow(mail, request, one)) for one in mentions if not one.is_vague]
+    # Of two lamps, "the jacket and the lamp" means the one that was ordered with the jacket.
+    beside = [one.goods[0].order for one in mentions if len(one.goods) == 1 and one.is_sure]
+    resolved = [(one, _narrow(mail, request, one, beside)) for one in mentions if not one.is_vague]
     settled = [(one, goods[0]) for one, goods in resolved if len(goods) == 1 and one.is_sure]
     for mention, goods in resolved:
         if not mention.is_sure and any(_is_piece(mail, mention, whole) for whole, _ in settled):
@@ -109,6 +108,7 @@ def _is_piece(mail: Mail, mention: Mention, whole: Mention) -> bool:
     """The zip in "the jacket's zip has broken"."""
     sentence = mail.sentence_at(mention.noun[0])
     is_beside = inside(whole.noun[0], sentence) and not mail.has("and", sentence)
+    is_beside &= not mail.has("into", (mention.noun[1], max(whole.noun[0], mention.noun[1])))
     return is_beside and not mention.is_spelt and sentence in mail.reported("damaged_or_missing")
 
 
@@ -128,14 +128,15 @@ def _means_each(
     return is_alike and count is None and is_plural(mail, mention, goods[0])
 
 
-def _narrow(mail: Mail, request: Request, mention: Mention) -> list[Goods]:
+def _narrow(
+    mail: Mail, request: Request, mention: Mention, beside: Sequence[OrderFacts]
+) -> list[Goods]:
     """Each clue in turn keeps the lines that it favours."""
     words, sentence = mail.words, mail.sentence_at(mention.noun[0])
     phrase = mail.folded[mention.span[0] : mention.span[1]]
     nearest, named = nearest_order(mail, mention.noun[0]), mail.orders_named(mail.whole)
     own = mail.orders_named(sentence)
-    wanted = _NEEDS_SHIPPED.get(request.action, True)
-    wanted &= not mail.has("not_shipped", (mention.span[0], mail.clause_at(mention.noun[0])[1]))
+    wanted = _is_said_to_have_come(mail, request, mention)
 
     def is_priced(one: Goods) -> bool:
         said = sums_in(mail.text[sentence[0] : sentence[1]], one.order["currency"], words)
@@ -155,12 +156,13 @@ def _narrow(mail: Mail, request: Request, mention: Mention) -> list[Goods]:
         lambda one: one.order is nearest and nearest in own,
         lambda one: one.order in named,
         lambda one: is_open(one.order) and one.available > 0,
-        lambda one: one.is_shipped in (wanted, None),
+        lambda one: wanted is None or one.is_shipped in (wanted, None),
         lambda one: one.order is nearest,
         is_priced,
         lambda one: rank * (one.cost(1) or 0),
         lambda one: one.fit(_describing(mail, mention), words),
         lambda one: one.fit(rest, words),
+        lambda one: one.order in beside,
     ]
     goods = mention.goods
     for clue in clues:
@@ -168,6 +170,23 @@ def _narrow(mail: Mail, request: Request, mention: Mention) -> list[Goods]:
             scores = [clue(one) for one in goods]
             goods = [one for one, score in zip(goods, scores, strict=True) if score == max(scores)]
     return goods
+
+
+def _is_said_to_have_come(mail: Mail, request: Request, mention: Mention) -> bool | None:
+    """None for a swap that doesn't say: "exchange" is said of unshipped goods too."""
+    place = mention.noun[0]
+    if mail.has("not_shipped", (mention.span[0], mail.clause_at(place)[1])):
+        return False
+    if CUES[request.action] != "swap":
+        return request.action not in OF_ORDERS
+    for span in (mail.clause_at(place), mail.sentence_at(place), mail.whole):
+        waits = mail.has("not_shipped", span)
+        has_come = mail.has("arrived", span) or any(
+            inside(start, span) for start, _ in mail.reported("damaged_or_missing")
+        )
+        if waits or has_come:
+            return None if waits and has_come and span == mail.whole else not waits
+    return None
 
 
 def _rank(mail: Mail, mention: Mention) -> int:

@@ -33,6 +33,7 @@ class Mention:
 def mentions_in(mail: Mail, goods: Sequence[Goods]) -> list[Mention]:
     tags = [part for one in mail.tagged("item")[:_MOST] for part in _listed(mail, span_of(one))]
     nouns = [one for one in _nouns(mail, goods) if not _is_verb(mail, one[0], tags)][:_MOST]
+    tags = [_with_its_noun(mail, tag, [one[0] for one in nouns]) for tag in tags]
     nouns += list(_translated(mail, goods, [one[0] for one in nouns if one[2]], tags))[:_MOST]
     nouns = sorted({one[0][1]: one for one in nouns}.values(), key=lambda one: one[0])
     found = []
@@ -56,6 +57,15 @@ def mentions_in(mail: Mail, goods: Sequence[Goods]) -> list[Mention]:
     if not any(one.goods for one in found):
         found = _by_variant(mail, goods) or found
     return sorted(found, key=lambda mention: mention.span)
+
+
+def _with_its_noun(mail: Mail, tag: Span, nouns: Sequence[Span]) -> Span:
+    """The reader may tag only the article of "the black lamp"."""
+    if mail.words.is_a("article", mail.folded[tag[0] : tag[1]]):
+        for start, end in nouns:
+            if re.fullmatch(r" (?:\w+ )?", mail.folded[tag[1] : max(start, tag[1])]):
+                return tag[0], end
+    return tag
 
 
 def _is_verb(mail: Mail, noun: Span, tags: Sequence[Span]) -> bool:

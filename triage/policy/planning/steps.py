@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 from itertools import combinations
 
@@ -31,6 +32,9 @@ def steps_for(mail: Mail, wishes: Sequence[Wish], policy: Policy) -> Plan:
             made = _cancel(mail, wish, policy.refund_on_cancel and not asks_refund)
         elif wish.action == "change_address":
             made = _redirect(mail, wish)
+        elif wish.action == "refund" and _are_sound(mail, wish):
+            made = _move_goods(mail, replace(wish, action="return"), policy)
+            made["doubts"].append("They ask for a refund of sound goods: this has them sent back.")
         elif wish.action == "refund":
             made = _refund(mail, wish)
             made["doubts"] += _still_to_ship(wish, wishes, made["steps"])
@@ -173,6 +177,17 @@ def _refund(mail: Mail, wish: Wish) -> Plan:
     money = Money(refund.amount, order["currency"])
     step = new_step("refund", order["id"], money, step_lines(refund.quantities))
     return {"steps": [step], "doubts": doubts}
+
+
+def _are_sound(mail: Mail, wish: Wish) -> bool:
+    """Whether a refund is for goods that they still have, and only don't want."""
+    goods = wish.choice.quantities
+    if wish.amount or not goods or not all(one.is_shipped for one in goods):
+        return False
+    is_due = mail.reported("damaged_or_missing") or mail.has("sent_back", mail.whole)
+    is_sum = mail.tagged("sum") or refunds.wants_shipping(mail, wish.spans)
+    places = [mail.sentence_at(place) for place in wish.choice.places.values()]
+    return not (is_due or is_sum) and any(mail.has("unsuited", span) for span in places)
 
 
 def _still_to_ship(wish: Wish, wishes: Sequence[Wish], steps: Sequence[Step]) -> list[str]:
