@@ -79,6 +79,9 @@ def requests_in(mail: Mail) -> tuple[list[Request], list[str]]:
         for request in _share_sentence(list(group), mail)
     ]
     for request in shared:
+        is_reread = request.action == "replace" and request.intent != "damaged_or_missing"
+        if is_reread and mail.has("swap", request.span):
+            request.doubts.append(f"This may ask for an exchange: {mail.quote(request.span)}")
         alike = [one for one in found if _is_alike(one, request)]
         # Of faulty goods, "send" is as often a wish for new ones.
         is_close = request.action == "return" and mail.reported("damaged_or_missing")

@@ -215,6 +215,10 @@ def _move_goods(mail: Mail, wish: Wish, policy: Policy) -> Plan:
         action = wish.action
         if CUES[action] == "swap" and goods.is_shipped is not None:
             action = "exchange" if goods.is_shipped else "change_items"
+            if goods.is_shipped and _is_as_ordered(mail, wish, goods):
+                action = "replace"
+                if not mail.reported("damaged_or_missing"):
+                    doubts.append(f"They ask for what they ordered: {names([goods])}.")
             if goods.is_shipped and _thinks_it_waits(mail, wish, goods):
                 doubts.append(f"{names([goods])} has already been shipped.")
         elif goods.is_shipped is False:
@@ -232,6 +236,14 @@ def _move_goods(mail: Mail, wish: Wish, policy: Policy) -> Plan:
         args = {"to": wanted} if wanted else {}
         steps.append(new_step(action, order["id"], lines=step_lines(quantities), args=args))
     return {"steps": steps, "doubts": doubts}
+
+
+def _is_as_ordered(mail: Mail, wish: Wish, goods: Goods) -> bool:
+    """As in "You sent an S. Please swap it for an M", where M was ordered."""
+    said = WORD.findall(fold(_wanted(mail, wish) or ""))
+    telling = [word for word in said if not mail.words.is_a("filler", word)]
+    own = goods.name_words - set(goods.product_words)
+    return bool(telling) and len(wish.choice.quantities) == 1 and own >= set(telling)
 
 
 def _says_nothing(mail: Mail, wanted: str) -> bool:
@@ -273,6 +285,8 @@ def _wanted(mail: Mail, wish: Wish) -> str | None:
         if into and not (is_whole and len(near[0]["text"].split()) > 1):
             said = mail.text[into[0].end() : span[1]]
             return one_line(_ASIDE.split(said)[0].strip(" .?!,"), 200) or None
+    if not near and mail.reported("damaged_or_missing"):
+        return None  # any other size in the mail may be what came by mistake
     for cue in [] if near else mail.cues("meant", (mail.body_from, len(mail.text)))[:1]:
         said = mail.text[cue.end() : mail.clause_at(cue.start())[1]].strip(" .?!,")
         if 0 < len(said.split()) < 7 and not mail.words["into"].match(said):
