@@ -203,7 +203,6 @@ def _by_sum(
                 return Refund(amount, {goods: quantity})
     is_priced = all(goods.line["paid"] is not None for goods in choice.quantities)
     is_part = mail.has("part", mail.whole) or mail.has("kept", mail.whole)
-    is_part |= not any(inside(place, *spans) for place in choice.places.values())
     if amount < cost and (is_part or not is_priced or mail.reported("billing_dispute")):
         return Refund(amount)
     doubt = (
