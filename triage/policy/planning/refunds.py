@@ -140,6 +140,8 @@ def _own_price(
     if postage and is_bare and mail.has("shipping", mail.whole):
         return postage[:1]  # "You charged 5.90 for postage. Please refund that."
     prices = [one for one in sums if one.minor != order["total"]]
+    if is_bare and mail.tagged("sum") and [one.role for one in sums] == ["asked"]:
+        return sums  # "You said I could have $25 back. Please go ahead."
     if len(prices) != 1 or prices[0].role not in ("open", "price") or not prices[0].minor:
         return []
     said, too_much = re.escape(prices[0].text), mail.words["too_much"].pattern
