@@ -47,7 +47,8 @@ def requests_in(mail: Mail) -> tuple[list[Request], list[str]]:
     found = [request for request in found if not _is_refused(request, mail)]
     # A faint ask that has the word for it still gets a step, with a doubt.
     plain = [one for one in found if one.confidence >= _least(one, mail)]
-    plain = plain or [one for one in found if one.confidence >= _TRACE and _is_worded(one, mail)]
+    if not plain and mail.reported("damaged_or_missing"):  # after a fault, a remedy is likely
+        plain = [one for one in found if one.confidence >= _TRACE and _is_worded(one, mail)]
     # A subject is a heading, or is left over from earlier mail.
     plain = [request for request in plain if request.span[0] >= mail.body_from] or plain
     for span in mail.corrections():

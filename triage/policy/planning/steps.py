@@ -195,6 +195,7 @@ def _still_to_ship(wish: Wish, wishes: Sequence[Wish], steps: Sequence[Step]) ->
     order = wish.order
     is_stopped = any(one.action == "cancel_order" and one.order is order for one in wishes)
     is_for_goods = any(step["lines"] or step["amount"] == order["left"] for step in steps)
+    is_for_goods &= any(line["shipped"] == 0 for line in order.get("lines", []))
     if is_for_goods and has_left(order) is False and not (is_stopped or why_closed(order)):
         return [f"{order['id']} has not been shipped: cancel it, or take the goods off by hand."]
     return []
