@@ -12,6 +12,7 @@ from triage.policy.progress import HAS_LEFT, NOT_SHIPPED, progress
 _SURE = 0.5  # of an ask, for a draft to rest on it
 _ABOUT_THE_ORDER = ("order_status", "not_received", "delay", "which_order", "thanks")
 _GRAVE = ("legal_or_safety", "account_security", "privacy_request")  # a hint of one is too much
+_WITH_A_FIRST_REPLY = ("billing_dispute", "complaint")  # any other request would go unmet
 
 
 def draft_for(
@@ -74,6 +75,8 @@ def _first_reply(findings: Findings, asks: list[Ask]) -> list[Part]:
     kinds = {ask["kind"] for ask in own if _is_sure([ask])}
     if "harm" in kinds:
         return [{"kind": "harm"}]
+    if _is_sure([it for it in asks if it["intent"] not in (intent, *_WITH_A_FIRST_REPLY)]):
+        return []
     if "break_in" in kinds:
         return [{"kind": "break_in"}]
     if intent != "billing_dispute":

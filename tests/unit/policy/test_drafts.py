@@ -83,6 +83,11 @@ def test_a_grave_report_has_a_first_reply_once_and_approving_never_sends_it(inte
     assert outcome(held(intent, kind=kind, person_replied_at="2026-03-09")) == ([], False)
 
 
+def test_a_first_reply_would_not_meet_a_request_of_another_kind():
+    found = held("account_security", "privacy_request", "account_security", kind="break_in")
+    assert outcome(found) == ([], False)
+
+
 def test_harm_with_a_legal_threat_has_no_draft():
     found = held("legal_or_safety", "legal_or_safety", kind="harm")
     found["understanding"]["asks"][1]["kind"] = "legal"
