@@ -2,14 +2,14 @@
 
 import gc
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 
 import typer
 
 from triage.cli import common
 from triage.cli.output import notice, say
 from triage.cli.reading import AssigneeFilter, IntentFilter, PriorityFilter, queue_of
-from triage.errors import BadInput
+from triage.errors import BadInput, TriageError
 from triage.text import counted
 
 
@@ -32,14 +32,17 @@ def review(
     app = service.app
     queue, name = queue_of(service, intent, priority, assignee), common.reviewer(by)
     common.say_if_demo(app)
-    if not app.store.tickets.select(queue, 1):
+    if not (first := app.store.tickets.select(queue, 1)):
         say("No ticket is waiting.")
         return
     from triage.cli.review_queue import Session
     from triage.cli.review_ticket import Sitting
     from triage.service.finisher import Finisher
+    from triage.service.saved import saved_answers
     from triage.store.claims import claims_of_a_screen
 
+    with suppress(TriageError):  # only to compile their templates; the key reports a fault
+        saved_answers(app, app.store.tickets.at(first[0]))
     with closing(Finisher(app)) as finisher, claims_of_a_screen(app.store) as claims:
         gc.freeze()  # or a key would wait while the collector walks through all that was imported
         session = Session(service, queue, name, finisher, claims)
