@@ -13,7 +13,7 @@ from triage.understand.training.words import fit_words
 
 RECIPES = {
     "english": Recipe(rank=32, epochs=6, english_only=True, other_share=0.15),
-    "multilingual": Recipe(rank=16, epochs=4, english_only=False, other_share=0.3),
+    "multilingual": Recipe(rank=16, epochs=5, english_only=False, other_share=0.3),
 }
 
 
