@@ -49,6 +49,8 @@ class Augmenter:
                 self._insert(sentences, self._background[mail.language])
         if not mail.is_risky and chance() < 0.15:
             self._insert(sentences, self._risky[mail.language])
+        if mail.language == "en" and mail.labels and chance() < 0.08:
+            self._join(sentences, self._risky["en"])
         if self._english_only and chance() < 0.02:
             self._insert(sentences, self._foreign)
         if chance() < 0.06:
@@ -64,6 +66,20 @@ class Augmenter:
         if choices:
             place = self._random.randint(first, len(sentences))
             sentences.insert(place, self._random.choice(choices))
+
+    def _join(self, sentences: list[Marked], choices: list[Marked]) -> None:
+        """Makes one sentence ask for two things."""
+        asks = [n for n, one in enumerate(sentences) if one.labels and not one.is_subject]
+        if not asks:
+            return
+        place = self._random.choice(asks)
+        first, second = self._random.sample([sentences[place], self._random.choice(choices)], 2)
+        joint = [first.words[-1].rstrip(".!?") or ",", "and", second.words[0].lower()]
+        tags = None
+        if first.tags is not None and second.tags is not None:
+            tags = [*first.tags, None, *second.tags]
+        words = [*first.words[:-1], *joint, *second.words[1:]]
+        sentences[place] = Marked(words, second.ends_line, first.labels | second.labels, tags)
 
     def _mistype(self, word: str) -> str:
         if len(word) < 3 or not word.isalpha() or self._random.random() > 0.25:
