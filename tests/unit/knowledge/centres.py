@@ -24,8 +24,11 @@ from triage.understand.sentence_encoder import load_encoder
 from triage.understand.transformer import Transformer
 
 DATA = Path(__file__).parent / "data"
-TUNED_ON = ("demo", "coffee", "invoicing", "cycles", "cookware", "skincare", "scheduler")
-KEPT_ASIDE = ("pets", "nursery")
+TUNED_ON = (
+    *("demo", "coffee", "invoicing", "cycles", "cookware", "skincare", "scheduler"),
+    *("camping", "audio"),
+)
+KEPT_ASIDE = ("pets", "nursery", "bedding")
 _LINE = re.compile(r"(?:([a-z]{2}): )?(?:(.*) \| )?(?:(.*)\{)?(.*?)\}?(?: => (.*))?")
 
 
