@@ -30,6 +30,9 @@ class Encoder(Protocol):
     def encode(self, texts: Sequence[str]) -> "NDArray[np.float32]":
         """A unit vector for each text, whatever its neighbours are."""
 
+    def knows(self, word: str) -> bool:
+        """Whether its vocabulary has the word whole, which few misspellings are."""
+
 
 class Reader(Protocol):
     def read(self, text: str, subject: str = "") -> Understanding: ...

@@ -6,6 +6,7 @@ asked of an article on gift cards. In other languages, it is how well the words 
 """
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -16,31 +17,35 @@ import numpy as np
 from triage.domain.ports import Encoder
 from triage.domain.questions import Question
 from triage.knowledge.encoders import WHOLE, Stored, Vectors, label, similarity, views
+from triage.knowledge.places import leaves_out
 from triage.knowledge.sameness import is_same
 from triage.knowledge.search import Scores, Shelf
 from triage.knowledge.words import asked, offered, term, terms
+from triage.languages import ENGLISH
 from triage.models import Passage
 
 
 class Evidence(NamedTuple):
-    score: float  # of the search; this and the next two are as in Scores
-    whole: float
-    nearest: float
-    lift: float  # its score above the third to sixth passages
-    lead: float  # and above the best of any other article
-    length: float  # a long passage scores lower for the same answer
-    keyword: float
-    context_keyword: float
-    aligned: float  # across languages, how well its words find counterparts
+    lift: float = 0  # its score above the runners-up from other articles
+    stranger: float = 0  # 1 if the question names a make or a place that it doesn't
+    aligned: float = 0  # across languages, how well its words find counterparts
+    # The rest count in English alone. The first five are as in Scores.
+    score: float = 0
+    whole: float = 0
+    nearest: float = 0
+    keyword: float = 0
+    context_keyword: float = 0
+    lead: float = 0  # its score above the best of any other article
+    length: float = 0  # a long passage scores lower for the same answer
     missing: float = 0  # the weight of the most telling word that it doesn't speak to
     unknown: float = 0  # the same, of the words that no article has
     verbatim: float = 0  # 1 if it has every word, in some form
     bias: float = 1
 
 
-# Logistic regressions, as `python -m tests.unit.knowledge.tune` prints them.
-IN_ENGLISH = Evidence(-4.4, 8.2, 0.9, 3.3, 8.6, 1.7, 1.1, 0.4, 0.0, -5.1, -2.2, 0.6, -8.1)
-ACROSS_LANGUAGES = Evidence(-3.8, 2.4, 5.0, 7.4, -0.3, 0.4, -1.3, 1.5, 11.7, 0.0, 0.0, 0.0, -6.9)
+# Logistic regressions, as `python -m tests.unit.knowledge.tune --fit` prints them.
+IN_ENGLISH = Evidence(lift=-1.0, stranger=-0.7, score=-5.5, whole=4.6, nearest=5.1, keyword=0.9, context_keyword=1.1, lead=10.9, length=0.8, missing=-7.2, unknown=-0.5, verbatim=0.7, bias=-4.0)
+ACROSS_LANGUAGES = Evidence(lift=5.8, stranger=-1.1, aligned=14.7, bias=-3.9)
 MIN_SCORE = 0.7
 MIN_LEAD = 0.04  # with less, it is a toss-up between articles that look alike
 
@@ -63,17 +68,18 @@ class MeaningCheck:
     def best(self, question: Question, scores: Scores, numbers: Sequence[int]) -> int | None:
         shelf = self._shelf
         weights = IN_ENGLISH if shelf.is_english(question) else ACROSS_LANGUAGES
-        passed = {}
+        passed = []
         for number, evidence in self.evidence(question, scores, numbers).items():
             if (passage := shelf.passages[number]).is_remembered:
                 text = shelf.spelt(replace(question, text=question.standalone))
                 if is_same(self._encoder, text, passage, in_english=shelf.is_english(question)):
                     return number
                 continue
-            odds = float(np.dot(weights, evidence))
-            if (1 + math.tanh(odds / 2)) / 2 >= self._min_score and self.leads(scores, number):
-                passed[number] = odds
-        return max(passed, key=passed.__getitem__, default=None)
+            chance = (1 + math.tanh(float(np.dot(weights, evidence)) / 2)) / 2
+            if chance >= self._min_score and self.may_answer(question, scores, number):
+                passed.append(number)
+        # The search is the better judge of which section of an article is meant.
+        return max(passed, key=scores.combined.__getitem__, default=None)
 
     def evidence(
         self, question: Question, scores: Scores, numbers: Sequence[int]
@@ -83,34 +89,46 @@ class MeaningCheck:
         words = asked(shelf.spelt(question))
         if len(words) > _MOST_WORDS or not (words or asked(question.context)):
             return {}
-        ranked = [*scores.combined[scores.best(6)], *[_BACKGROUND] * 6]
-        found = {}
-        for number in numbers:
-            score, lead = float(scores.combined[number]), shelf.lead(scores, number)
-            if lead is None or shelf.articles.max() + 1 < _FEW_ARTICLES:
-                lead = min(score - ranked[2], _MOST_LEAD if lead is None else lead)
-            found[number] = Evidence(
-                score,
-                float(scores.whole[number]),
-                float(scores.nearest[number]),
-                score - float(np.mean(ranked[2:6])),
-                min(lead, _MOST_LEAD),
-                math.log(min(len(shelf.passages[number].text.split()) + 1, _LONG)),
-                math.log1p(scores.keyword[number]),
-                float(scores.context_keyword[number]),
-                0 if shelf.is_english(question) else float(scores.relevance[number]),
-                *(self._coverage(question, words, number) if shelf.is_english(question) else ()),
-            )
-        return found
+        return {number: self._weigh(question, words, scores, number) for number in numbers}
 
-    def leads(self, scores: Scores, number: int) -> bool:
-        """Two articles that give the same text are no rivals."""
+    def may_answer(self, question: Question, scores: Scores, number: int) -> bool:
+        """Not if it is about other countries, or another article with another text is as good."""
         shelf, own = self._shelf, self._shelf.passages[number]
+        if shelf.language == ENGLISH and leaves_out(views(own)[WHOLE], question):
+            return False
         close = np.flatnonzero(scores.combined > scores.combined[number] - MIN_LEAD)
         rivals = [shelf.passages[rival] for rival in close.tolist()]
         return all(
             rival.article == own.article or rival.text == own.text or rival.is_remembered
             for rival in rivals
+        )
+
+    def _weigh(self, question: Question, words: list[str], scores: Scores, number: int) -> Evidence:
+        shelf, passage = self._shelf, self._shelf.passages[number]
+        score, lead = float(scores.combined[number]), shelf.lead(scores, number)
+        is_one_file = shelf.articles.max() + 1 < _FEW_ARTICLES
+        rivals = scores.combined[is_one_file | (shelf.articles != shelf.articles[number])]
+        runners_up = [*np.sort(rivals)[::-1][:6], *[_BACKGROUND] * 6][1 + is_one_file :][:4]
+        if lead is None or is_one_file:
+            lead = min(score - runners_up[0], _MOST_LEAD if lead is None else lead)
+        lift = score - float(np.mean(runners_up))
+        stranger = _names_another(shelf.spelt(question), question.language, passage)
+        if not shelf.is_english(question):
+            return Evidence(lift, stranger, float(scores.relevance[number]))
+        missing, unknown, verbatim = self._coverage(question, words, number)
+        return Evidence(
+            lift,
+            stranger,
+            score=score,
+            whole=float(scores.whole[number]),
+            nearest=float(scores.nearest[number]),
+            keyword=math.log1p(scores.keyword[number]),
+            context_keyword=float(scores.context_keyword[number]),
+            lead=min(lead, _MOST_LEAD),
+            length=math.log(min(len(passage.text.split()) + 1, _LONG)),
+            missing=missing,
+            unknown=unknown,
+            verbatim=verbatim,
         )
 
     def _coverage(self, question: Question, words: list[str], number: int) -> tuple[float, ...]:
@@ -157,6 +175,12 @@ class KeywordCheck:
         best = max(fit, key=fit.__getitem__)
         rivals = [fit[n] for n in fit if passages[n].article != passages[best].article]
         return best if fit[best] > max(rivals, default=-1) else None
+
+
+def _names_another(question: str, language: str, passage: Passage) -> bool:
+    """A capital inside a sentence marks a name, except in German, where every noun has one."""
+    names = re.findall(r"(?<=[a-z] )[A-Z]\w{2,}", question) if language != "de" else []
+    return any(name.casefold() not in views(passage)[WHOLE].casefold() for name in names)
 
 
 def _in_heading(question: str, passage: Passage) -> float:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from triage.domain.questions import Question
 from triage.domain.understanding import Ask, passage
@@ -27,6 +28,7 @@ def questions_in(asks: Sequence[Ask], subject: str, text: str, language: str) ->
     # A subject such as "Shipping?" only names what the body then asks.
     general = [ask for ask in general if ask["end"] > body] or general
     found: dict[str, Question] = {}
+    last, last_end = None, 0
     for ask in general:
         start, end = next((s for s in reversed(sentences) if s[1] <= ask["start"]), (0, 0))
         before = whole[start:end][-_CONTEXT:]
@@ -35,11 +37,16 @@ def questions_in(asks: Sequence[Ask], subject: str, text: str, language: str) ->
             before = ""
         if ask["end"] <= body:
             topic, before = "", text[:_CONTEXT]
+        if whole[last_end : ask["start"]].strip(" \n?.,"):
+            last = None
         for clause in split(ask["text"], language):
             # Another question is context only for one that can't stand alone.
             context = [topic, before if not is_ask or _leans(clause, language) else ""]
-            found.setdefault(clause, Question(clause, ". ".join(filter(None, context)), language))
-            before, is_ask = clause, True
+            question = Question(clause, ". ".join(filter(None, context)), language)
+            if last and _is_bare(clause, language):
+                question = replace(last, text=f"{last.text.rstrip('?., ')}, {clause}")
+            found.setdefault(question.text, question)
+            before, is_ask, last, last_end = clause, True, question, ask["end"]
     return list(found.values())
 
 
@@ -64,6 +71,12 @@ def split(text: str, language: str = ENGLISH) -> list[str]:
             clauses.append(left)
             start = joint.end()
     return [*clauses, line[start:]]
+
+
+def _is_bare(clause: str, language: str) -> bool:
+    """It asks a price or a time, and only the question before says of what."""
+    words = asking(language)
+    return bool(words and re.fullmatch(rf"(?i)\W*(?:(?:{words.joint}) )?(?:{words.bare})\W*", clause))
 
 
 def _leans(clause: str, language: str) -> bool:

@@ -9,7 +9,8 @@ import numpy as np
 
 from triage.domain.ports import Encoder, Reranker
 from triage.domain.questions import Question
-from triage.knowledge.encoders import LABEL, WHOLE, Stored, Vectors, similarity, views
+from triage.knowledge.encoders import LABEL, WHOLE, Stored, Vectors, label, similarity, views
+from triage.knowledge.places import in_words_of
 from triage.knowledge.spelling import Speller
 from triage.knowledge.words import term, terms
 from triage.languages import ENGLISH
@@ -52,7 +53,9 @@ class Shelf:
         self.numbers = {passage: number for number, passage in enumerate(passages)}
         self.articles = np.unique([p.article for p in passages], return_inverse=True)[1]
         self._postings = _bm25([[term(word) for word in own] for own in keywords])
-        self._speller = Speller({word for own in keywords for word in own if word.isalpha()})
+        words = {word for own in keywords for word in own if word.isalpha()}
+        self._speller = Speller(words, encoder.knows if encoder else None)
+        self._text = " ".join(f"{label(passage)} {passage.text}" for passage in passages)
         self._starts = np.cumsum([0, *map(len, vectors)])
         self._views = np.concatenate(vectors, dtype=np.float32) if encoder else np.zeros(0, "f4")
 
@@ -66,7 +69,14 @@ class Shelf:
         return self.language == question.language == ENGLISH
 
     def spelt(self, question: Question) -> str:
-        return self._speller.correct(question.text) if self.is_english(question) else question.text
+        """In the articles' own spelling, and with their names for places."""
+        text = self.placed(question).text
+        return self._speller.correct(text) if self.is_english(question) else text
+
+    def placed(self, question: Question) -> Question:
+        if self.language != ENGLISH:
+            return question
+        return replace(question, text=in_words_of(self._text, question.text, question.language))
 
     def score(self, question: Question) -> Scores:
         keyword = self._keyword(self.spelt(question), question.language)
@@ -74,7 +84,8 @@ class Shelf:
         if self.encoder is None:
             none = np.zeros_like(keyword)
             return Scores(keyword, context, none, none, none, _share(keyword), none)
-        meanings = self.encoder.encode([question.text, question.in_context])
+        placed = self.placed(question)
+        meanings = self.encoder.encode([placed.text, placed.in_context])
         alone, in_context = similarity(self.encoder, meanings, self._views)
         starts = self._starts[:-1]
         whole = in_context[starts + WHOLE]
@@ -121,6 +132,6 @@ def _bm25(passages: Sequence[Sequence[str]]) -> dict[str, dict[int, float]]:
             damping = _K1 * (1 - _B + _B * len(names) / usual_length)
             postings[name][number] = count / (count + damping)
     for found in postings.values():
-        rarity = math.log(1 + (len(passages) - len(found) + 0.5) / (len(found) + 0.5))
-        found.update({number: weight * rarity for number, weight in found.items()})
+        idf = math.log(1 + (len(passages) - len(found) + 0.5) / (len(found) + 0.5))
+        found.update({number: weight * idf for number, weight in found.items()})
     return postings

@@ -1,7 +1,7 @@
 """Mends slips of the keyboard, toward the words that the articles use."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 from rapidfuzz.distance import OSA
@@ -13,7 +13,8 @@ _WORD = re.compile(r"(?<![\w'’@./])[A-Za-z]{3,30}(?![\w'’@])")
 
 
 class Speller:
-    def __init__(self, words: Iterable[str]) -> None:
+    def __init__(self, words: Iterable[str], is_word: Callable[[str], bool] | None = None) -> None:
+        self._is_word = is_word
         self._known = {*words, *COMMON, *(f"{word}s" for word in COMMON), *FILLER}
         self._choices = sorted(self._known)
         self._mend = lru_cache(maxsize=10_000)(self._nearest)
@@ -23,7 +24,7 @@ class Speller:
 
     def _nearest(self, typed: str) -> str:
         word = typed.lower()
-        if word in self._known:
+        if word in self._known or (self._is_word and self._is_word(word)):
             return typed
         edits = 2 if len(word) >= 8 else 1
         near = extract(word, self._choices, scorer=OSA.distance, score_cutoff=edits, limit=10)
@@ -40,7 +41,7 @@ class Speller:
 
 
 def _is_slip(word: str, choice: str) -> bool:
-    """With no dictionary at hand, a short word that differs by a letter is likely another word."""
+    """A short word that differs by a letter is likely another word, however rare."""
     if sorted(word) == sorted(choice):
         return True
     return word[0] == choice[0] and (len(word) >= 6 or (len(word) >= 4 and len(choice) > len(word)))

@@ -13,6 +13,7 @@ class Asking:
 
     joint: str
     opens: str  # the words that start a question
+    bare: str  # a whole question for a price or a time that doesn't say of what
 
 
 @cache

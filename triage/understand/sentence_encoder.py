@@ -122,6 +122,9 @@ class OnnxEncoder:
             vectors = [self._remembered(text) for text in texts]
         return np.array(vectors, dtype=np.float32).reshape(len(texts), self._width)
 
+    def knows(self, word: str) -> bool:
+        return len(self._tokenizer.encode(word, add_special_tokens=False).ids) == 1
+
     def _vector(self, text: str) -> NDArray[np.float32]:
         total = self._sum(storable(text))
         return (total / max(float(np.linalg.norm(total)), 1e-12)).astype(np.float32)

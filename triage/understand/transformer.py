@@ -138,6 +138,9 @@ class MeanEncoder:
         vectors = [self._vector(text) for text in texts]
         return np.array(vectors, np.float32).reshape(len(texts), len(self._vector("")))
 
+    def knows(self, word: str) -> bool:
+        return len(self._transformer.tokens.of_word(word)) == 1
+
     def _encode(self, text: str) -> Floats:
         tokens = self._transformer.tokens
         ids = tokens.of(text)

@@ -28,7 +28,7 @@ TUNED_ON = (
     *("demo", "coffee", "invoicing", "cycles", "cookware", "skincare", "scheduler"),
     *("camping", "audio"),
 )
-KEPT_ASIDE = ("pets", "nursery", "bedding")
+KEPT_ASIDE = ("pets", "nursery", "bedding", "newsletters")
 _LINE = re.compile(r"(?:([a-z]{2}): )?(?:(.*) \| )?(?:(.*)\{)?(.*?)\}?(?: => (.*))?")
 
 

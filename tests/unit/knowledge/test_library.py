@@ -38,6 +38,9 @@ class Crowded:
 
     name = "crowded"
 
+    def knows(self, word):
+        return centres.encoder().knows(word)
+
     def encode(self, texts):
         vectors = centres.encoder().encode(texts)
         return np.hstack([vectors * 0.5, np.full((len(texts), 1), 0.75**0.5, np.float32)])

@@ -10,7 +10,11 @@ from itertools import product
 from sklearn.linear_model import LogisticRegression
 
 from tests.unit.knowledge import centres
+from triage.knowledge.check import Evidence
 from triage.knowledge.evaluation import answer, compare_searches
+
+# Across languages, this makes `min_score` let through about as many near misses as in English.
+_FOREIGN_RIGHT = 1.5
 
 
 def examples(centre, foreign):
@@ -23,12 +27,13 @@ def examples(centre, foreign):
         shelf, scores = library.shelf(question), library.scores(question)
         check = library.checker(shelf)
         found = check.evidence(
-            question, scores, [n for n in scores.best(4) if check.leads(scores, n)]
+            question, scores, [n for n in scores.best(4) if check.may_answer(question, scores, n)]
         )
         weight = 2 if case.kind == "mail" else 1
+        right = weight * (_FOREIGN_RIGHT if foreign else 1)
         own = [n for n in found if shelf.passages[n].article in case.articles]
         for number in [n for n in own if case.words in shelf.passages[n].text][:1]:
-            yield found[number][:-1], True, weight
+            yield found[number][:-1], True, right
         wrong = [n for n in found if n not in own]
         yield from ((found[n][:-1], False, weight) for n in wrong)
 
@@ -38,13 +43,13 @@ def fit():
         rows = [row for centre in centres.TUNED_ON for row in examples(centre, foreign)]
         model = LogisticRegression(C=30, max_iter=1000).fit(*zip(*rows, strict=True))
         weights = tuple(round(float(weight), 1) for weight in (*model.coef_[0], *model.intercept_))
-        print(f"{name} = Evidence{weights}")
+        named = zip(Evidence._fields, weights, strict=True)
+        print(f"{name} = Evidence({', '.join(f'{k}={v}' for k, v in named if v)})")
 
 
 def group(centre, case):
-    if centre == "scheduler":
-        return "tuned on, look-alike articles"
-    return f"{'kept aside' if centre in centres.KEPT_ASIDE else 'tuned on'}, {case.kind}"
+    kind = "software" if centre in ("scheduler", "newsletters") else case.kind
+    return f"{'kept aside' if centre in centres.KEPT_ASIDE else 'tuned on'}, {kind}"
 
 
 def measure():
