@@ -44,7 +44,21 @@ class Evidence(NamedTuple):
 
 
 # Logistic regressions, as `python -m tests.unit.knowledge.tune --fit` prints them.
-IN_ENGLISH = Evidence(lift=-1.0, stranger=-0.7, score=-5.5, whole=4.6, nearest=5.1, keyword=0.9, context_keyword=1.1, lead=10.9, length=0.8, missing=-7.2, unknown=-0.5, verbatim=0.7, bias=-4.0)
+IN_ENGLISH = Evidence(
+    lift=-1.0,
+    stranger=-0.7,
+    score=-6.0,
+    whole=4.8,
+    nearest=5.3,
+    keyword=0.9,
+    context_keyword=1.0,
+    lead=10.9,
+    length=0.9,
+    missing=-6.7,
+    unknown=-0.8,
+    verbatim=0.8,
+    bias=-3.8,
+)
 ACROSS_LANGUAGES = Evidence(lift=5.8, stranger=-1.1, aligned=14.7, bias=-3.9)
 MIN_SCORE = 0.7
 MIN_LEAD = 0.04  # with less, it is a toss-up between articles that look alike

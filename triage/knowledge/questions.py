@@ -76,7 +76,9 @@ def split(text: str, language: str = ENGLISH) -> list[str]:
 def _is_bare(clause: str, language: str) -> bool:
     """It asks a price or a time, and only the question before says of what."""
     words = asking(language)
-    return bool(words and re.fullmatch(rf"(?i)\W*(?:(?:{words.joint}) )?(?:{words.bare})\W*", clause))
+    if words is None:
+        return False
+    return bool(re.fullmatch(rf"(?i)\W*(?:(?:{words.joint}) )?(?:{words.bare})\W*", clause))
 
 
 def _leans(clause: str, language: str) -> bool:

@@ -1,5 +1,6 @@
 import io
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -165,6 +166,22 @@ def test_only_the_sentences_that_answer_are_quoted():
     library = centres.library_of([DELIVERY, *PASSAGES[:1]])
     found = answer(library, "How much is shipping to Australia?")
     assert found.text == "Parcels to Australia cost $25 and take 12 days."
+
+
+@pytest.mark.parametrize(
+    ("language", "question", "rate"),
+    [
+        ("en", "How much is shipping to Sweden?", "$25"),
+        ("de", "Was kostet der Versand nach Schweden?", "$25"),
+        ("en", "How much is shipping to Brazil?", None),
+        ("es", "¿Cuánto cuesta el envío a Brasil?", None),
+    ],
+)
+def test_a_country_gets_its_regions_answer_and_no_others(language, question, rate):
+    text = "Shipping to Europe costs $25. Shipping to Canada costs $12."
+    abroad = Passage("abroad", "Shipping abroad", "", text, "en")
+    found = answer(centres.library_of([abroad, *PASSAGES[:1]]), question, language)
+    assert (found and re.search(r"\$\d+", found.text)[0]) == rate
 
 
 @pytest.mark.parametrize(

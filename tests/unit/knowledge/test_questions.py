@@ -1,7 +1,8 @@
 import pytest
 
+from tests.unit.knowledge import centres
 from triage.domain.questions import Question
-from triage.knowledge.questions import questions_in, split
+from triage.knowledge.questions import question_from, questions_in, split
 from triage.knowledge.spelling import Speller
 
 
@@ -54,3 +55,31 @@ def test_slips_are_mended_and_other_words_left():
         "return label, password, return label"
     )
     assert speller.correct("cart returned Brazil") == "cart returned Brazil"
+
+
+def test_a_word_that_the_encoder_knows_is_no_slip():
+    speller = Speller(["ring", "weight", "label"], centres.encoder().knows)
+    assert speller.correct("hiring, weigh three, lable") == "hiring, weigh three, label"
+
+
+@pytest.mark.parametrize(
+    ("language", "first", "joint", "second"),
+    [
+        ("en", "Do you offer gift wrap", ", and ", "what does it cost?"),
+        ("en", "Do you ship to Norway", "? ", "How long does it take?"),
+        ("de", "Liefern Sie nach Wien", " und ", "was kostet das?"),
+        ("es", "¿Hacen envíos a Chile", " y ", "cuánto tarda?"),
+        ("fr", "Livrez-vous en Suisse", ", et ", "combien ça coûte ?"),
+        ("it", "Spedite anche in Sardegna", " e ", "quanto costa?"),
+        ("nl", "Verzenden jullie naar Gent", " en ", "wat kost dat?"),
+        ("pt", "Enviam para a Madeira", " e ", "quanto custa?"),
+    ],
+)
+def test_a_bare_price_or_time_is_asked_of_the_question_before(language, first, joint, second):
+    found = question_from(first + joint + second, language)
+    assert [one.text for one in found[1:]] == [f"{first}, {second}"]
+
+
+def test_a_price_of_something_else_is_a_question_of_its_own():
+    found = question_from("Do you offer gift wrap, and how much is delivery?")
+    assert [one.text for one in found] == ["Do you offer gift wrap", "how much is delivery?"]

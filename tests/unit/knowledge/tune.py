@@ -13,8 +13,7 @@ from tests.unit.knowledge import centres
 from triage.knowledge.check import Evidence
 from triage.knowledge.evaluation import answer, compare_searches
 
-# Across languages, this makes `min_score` let through about as many near misses as in English.
-_FOREIGN_RIGHT = 1.5
+_RIGHT = 1.5  # a right passage's weight, as a third of these questions are written to mislead
 
 
 def examples(centre, foreign):
@@ -30,10 +29,9 @@ def examples(centre, foreign):
             question, scores, [n for n in scores.best(4) if check.may_answer(question, scores, n)]
         )
         weight = 2 if case.kind == "mail" else 1
-        right = weight * (_FOREIGN_RIGHT if foreign else 1)
         own = [n for n in found if shelf.passages[n].article in case.articles]
         for number in [n for n in own if case.words in shelf.passages[n].text][:1]:
-            yield found[number][:-1], True, right
+            yield found[number][:-1], True, weight * _RIGHT
         wrong = [n for n in found if n not in own]
         yield from ((found[n][:-1], False, weight) for n in wrong)
 
