@@ -45,18 +45,18 @@ class Evidence(NamedTuple):
 
 # Logistic regressions, as `python -m tests.unit.knowledge.tune --fit` prints them.
 IN_ENGLISH = Evidence(
-    lift=-1.0,
+    lift=-1.2,
     stranger=-0.7,
-    score=-6.0,
-    whole=4.8,
-    nearest=5.3,
-    keyword=0.9,
-    context_keyword=1.0,
-    lead=10.9,
+    score=-6.4,
+    whole=5.0,
+    nearest=5.6,
+    keyword=1.1,
+    context_keyword=0.9,
+    lead=11.0,
     length=0.9,
-    missing=-6.7,
-    unknown=-0.8,
-    verbatim=0.8,
+    missing=-7.0,
+    unknown=-0.6,
+    verbatim=0.7,
     bias=-3.8,
 )
 ACROSS_LANGUAGES = Evidence(lift=5.8, stranger=-1.1, aligned=14.7, bias=-3.9)

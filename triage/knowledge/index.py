@@ -18,7 +18,7 @@ from triage.languages.guess import likeliest
 from triage.models import Passage
 from triage.text import digest
 
-FORMAT = 4  # raise it when the arrays, the views or the keywords change: old blobs are then rebuilt
+FORMAT = 5  # raise it when the arrays, the views or the keywords change: old blobs are then rebuilt
 _SURE, _FEWEST_WORDS = 0.99, 8  # or an article is taken to be in the language of most others
 
 

@@ -19,7 +19,7 @@ details did didnt do does doesnt doing done dont each either else enquire enquir
 every exactly explain few find for from fucking get gets getting give go goddamn goes going gonna
 good got great greetings guide guys had happen happens has have havent having he hello help her
 here hey hi him his hiya hope how however i id idea if ill im in info inform information inquire
-inquiry instructions interested into is isnt issue it its ive just keep kind kindly kinds know
+inquiry instructions interested into is isnt issue it its ive just kind kindly kinds know
 learn let like list ll look looking lot madam make many may maybe me might mine more morning much
 must my myself need needed needs no not now of offer offered offers oh ok okay on one ones only
 onto or other our ours out over please pls plz possible possibly problem procedure provide query
