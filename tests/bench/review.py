@@ -18,6 +18,7 @@ from statistics import median
 from tests.bench.processes import triage
 from tests.cli.terminal import Terminal
 from tests.home import Home
+from triage.domain.questions import NEAREST_ARTICLE, NO_ARTICLE
 
 LEAST_SHARE, SLOWEST = 0.6, 0.3
 UNJUDGED = "a person's answer, with a draft that no label can judge"
@@ -78,9 +79,12 @@ def key_for(ticket, mail):
     has_draft = ticket["draft"] and all(step["action"] == "reply" for step in ticket["plan"])
     if mail["expect"] == "person":  # no label says what a person should write
         return "s", UNJUDGED if has_draft else "a person's answer"
-    has_gap = any(reason.startswith("No help article answers") for reason in ticket["reasons"])
-    if has_draft and not has_gap and is_the_labelled_answer(ticket, mail):
-        return "a" if ticket["draft_complete"] else "y", "draft"
+    reasons = {reason.partition(":")[0] for reason in ticket["reasons"]}
+    if has_draft and NO_ARTICLE not in reasons and is_the_labelled_answer(ticket, mail):
+        if NEAREST_ARTICLE not in reasons:
+            return "a" if ticket["draft_complete"] else "y", "draft"
+        if set(ticket["sources"]) == set(mail["article"].split()):
+            return "y", "draft, from the nearest article"
     return "s", "routine, with no complete and right draft"
 
 
@@ -109,7 +113,7 @@ def is_cleared(home, name, kind, mail):
     ticket = home.one("show", name)
     if kind.startswith("plan"):
         return is_the_labelled_plan(ticket["actions"], mail) and bool(ticket["replies"])
-    if kind == "draft":
+    if kind.startswith("draft"):
         return ticket["decision"] in ("approve", "reply") and bool(ticket["replies"])
     return kind.startswith("closed") and ticket["decision"] == "close"
 

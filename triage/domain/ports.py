@@ -56,8 +56,13 @@ class Library(Protocol):
     def search(self, question: Question | str) -> list[Passage]:
         """The few likeliest passages, best first."""
 
-    def check(self, question: Question, passages: Sequence[Passage]) -> Passage | None:
-        """The passage that really answers, if any does, cut to the sentences that do."""
+    def check(
+        self, question: Question, passages: Sequence[Passage], *, guess: bool = False
+    ) -> Passage | None:
+        """The passage that really answers, if any does, cut to the sentences that do.
+
+        With `guess`, one that fails narrowly will do.
+        """
 
     def refine(self, question: Question) -> Question | None:
         """Another way to ask, for the one further search."""

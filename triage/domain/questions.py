@@ -4,6 +4,10 @@ import re
 from dataclasses import dataclass
 from typing import TypedDict
 
+# Why a ticket waits. Each is followed by the question.
+NO_ARTICLE = "No help article answers"
+NEAREST_ARTICLE = "The draft quotes the nearest article, which may not answer"
+
 _FEW_WORDS = 3
 _POINTS_BACK = re.compile(r"(?i)\b(?:it|they|them|that|this|these|those)\b")
 

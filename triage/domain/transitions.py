@@ -15,6 +15,7 @@ from collections.abc import Sequence
 from triage import clock
 from triage.domain.orders import without
 from triage.domain.plans import Plan, Step, actions_of, anonymous, new_step
+from triage.domain.questions import NEAREST_ARTICLE, NO_ARTICLE
 from triage.domain.tickets import PRIORITIES, Decision, Later, Ticket
 
 SENDS_AGAIN = "Approving sends the same reply again, and does nothing else."
@@ -41,9 +42,15 @@ def wait_for_review(ticket: Ticket, reasons: list[str], plan: Plan | None, inter
     ticket.seen = ticket.seen or ticket.last
 
 
+def drop_draft(ticket: Ticket) -> None:
+    ticket.draft, ticket.draft_by, ticket.sources = None, None, []
+    ticket.reasons = [reason.replace(NEAREST_ARTICLE, NO_ARTICLE) for reason in ticket.reasons]
+
+
 def offer_draft(ticket: Ticket, text: str, by: str) -> None:
     """A plan with steps stays as it is, and approving that never sends the draft."""
-    ticket.draft, ticket.draft_by, ticket.sources = text, by, []
+    drop_draft(ticket)
+    ticket.draft, ticket.draft_by = text, by
     if not actions_of(ticket.plan):
         doubts = [f"The {by} wrote this reply, and nothing in it was checked."]
         doubts += ticket.plan["doubts"] if ticket.plan else []

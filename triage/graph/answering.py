@@ -39,6 +39,7 @@ class Answering(Questions):
     lookups: list[Lookup]
     found: Annotated[dict[str, list[Passage]], operator.or_]
     chosen: Annotated[dict[str, Passage], operator.or_]
+    guesses: NotRequired[dict[str, Passage]]
     refined: NotRequired[bool]
     answers: NotRequired[Answers]
 
@@ -79,15 +80,17 @@ class _Nodes:
         return "refine" if is_open and not state.get("refined") else "compose"
 
     def refine(self, state: Answering) -> Update:
-        library = self._tools.library()
-        lookups = [
-            {"question": lookup["question"], "query": query}
-            for lookup in state["lookups"]
-            if library
-            and lookup["question"] not in state["chosen"]
-            and (query := library.refine(lookup["query"]))
-        ]
-        return {"lookups": lookups, "refined": True}
+        """Also keeps the first search's guesses: those of the second are more often wrong."""
+        library, lookups, guesses = self._tools.library(), [], {}
+        for lookup in state["lookups"]:
+            text, query = lookup["question"], lookup["query"]
+            if library is None or text in state["chosen"]:
+                continue
+            if guess := library.check(query, state["found"][text], guess=True):
+                guesses[text] = guess
+            if refined := library.refine(query):
+                lookups.append({"question": text, "query": refined})
+        return {"lookups": lookups, "guesses": guesses, "refined": True}
 
     def compose(self, state: Answering) -> Update:
         tools, chosen, questions = self._tools, state["chosen"], state["questions"]
@@ -105,6 +108,10 @@ class _Nodes:
             "worded": wording.text if wording else None,
             "tokens": wording.tokens if wording else 0,
         }
+        quoted = state.get("guesses", {}) | chosen
+        if guessed := [text for text in unanswered if text in quoted]:
+            excerpts = _excerpts([quoted[text] for text in questions if text in quoted])
+            answers["guess"] = {"questions": guessed, "sources": excerpts}
         is_foreign = any(source["language"] != language for source in sources)
         if is_foreign and not answers["worded"] and tools.articles.other_language == "hold":
             answers["holds"] = ["The help centre has the answer only in another language."]

@@ -149,6 +149,8 @@ class Nodes:
     def _suggest(self, state: State, tokens: int) -> Update:
         """Has the language model suggest a reply, from what is known and the nearest articles."""
         case, assessment, tools = state["case"], state["assessment"], self._tools
+        if assessment.get("is_guess"):
+            return {}  # reworded, a guess would read as an answer
         text, library = case["texts"][0][:_LONGEST_PROMPT], tools.library()
         name = name_in(state) or case["name"]
         addressee = Ticket(case["ticket"], case["sender"], case["at"], name=name)

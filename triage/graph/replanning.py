@@ -7,13 +7,16 @@ from dataclasses import replace
 from typing import Any
 
 from triage.catalog.actions import describe_all
+from triage.domain import transitions
 from triage.domain.plans import actions_of
+from triage.domain.questions import NEAREST_ARTICLE
 from triage.domain.tickets import Ticket
 from triage.graph.build import replanning_graph
 from triage.graph.cases import case_for
 from triage.graph.proposals import check_proposal
 from triage.graph.state import Tools
 from triage.policy.case import Findings, orders_in
+from triage.policy.drafts import is_routine
 from triage.policy.planning import withdrawal_in
 from triage.store.store import Store
 
@@ -44,11 +47,15 @@ class Replanner:
         if ticket.came_back or not self._store.same_shop(ticket):
             return False
         state = self._read(ticket)
+        is_guess = any(reason.startswith(NEAREST_ARTICLE) for reason in ticket.reasons)
+        if is_guess and not is_routine(state, state["plan"]):
+            transitions.drop_draft(ticket)
         if state.get("fetch_error") or actions_of(state["plan"]) == actions_of(ticket.plan):
             return False
         # The draft that goes with steps only answers questions, so it outlasts them.
         if ticket.draft_by or not (actions_of(ticket.plan) and state["plan"]):
-            ticket.draft, ticket.draft_by, ticket.beside = None, None, []
+            transitions.drop_draft(ticket)
+            ticket.beside = []
         ticket.plan = state["plan"]
         if ticket.plan:
             ticket.order = None  # `check_proposal` takes the plan's

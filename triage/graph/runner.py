@@ -188,7 +188,8 @@ class Runner:
         ticket.name = name_in(state) or ticket.name
         ticket.order, ticket.candidates = assessment["order"], assessment["candidates"]
         if answers := state.get("answers"):
-            ticket.sources = list(dict.fromkeys(source["article"] for source in answers["sources"]))
+            quoted = (answers["guess"] if assessment.get("is_guess") else answers)["sources"]
+            ticket.sources = list(dict.fromkeys(source["article"] for source in quoted))
             ticket.tokens += answers["tokens"]
             ticket.unanswered = [one for one in ticket.unanswered if one["turn"] != ticket.turn] + [
                 {"text": text, "context": context, "language": ticket.language, "turn": ticket.turn}

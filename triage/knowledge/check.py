@@ -61,6 +61,7 @@ IN_ENGLISH = Evidence(
 )
 ACROSS_LANGUAGES = Evidence(lift=5.8, stranger=-1.1, aligned=14.7, bias=-3.9)
 MIN_SCORE = 0.7
+MIN_GUESS = 0.63  # for a draft: about three in four from here to MIN_SCORE are right
 MIN_LEAD = 0.04  # with less, it is a toss-up between articles that look alike
 
 _MOST_LEAD, _LONG = 0.25, 70  # more of either says no more
@@ -80,6 +81,14 @@ class MeaningCheck:
         self._word = lru_cache(maxsize=10_000)(self._word_vector)
 
     def best(self, question: Question, scores: Scores, numbers: Sequence[int]) -> int | None:
+        return self._best(question, scores, numbers, self._min_score)
+
+    def guess(self, question: Question, scores: Scores, numbers: Sequence[int]) -> int | None:
+        return self._best(question, scores, numbers, MIN_GUESS)
+
+    def _best(
+        self, question: Question, scores: Scores, numbers: Sequence[int], min_score: float
+    ) -> int | None:
         shelf = self._shelf
         weights = IN_ENGLISH if shelf.is_english(question) else ACROSS_LANGUAGES
         passed = []
@@ -90,7 +99,7 @@ class MeaningCheck:
                     return number
                 continue
             chance = (1 + math.tanh(float(np.dot(weights, evidence)) / 2)) / 2
-            if chance >= self._min_score and self.may_answer(question, scores, number):
+            if chance >= min_score and self.may_answer(question, scores, number):
                 passed.append(number)
         # The search is the better judge of which section of an article is meant.
         return max(passed, key=scores.combined.__getitem__, default=None)
@@ -189,6 +198,8 @@ class KeywordCheck:
         best = max(fit, key=fit.__getitem__)
         rivals = [fit[n] for n in fit if passages[n].article != passages[best].article]
         return best if fit[best] > max(rivals, default=-1) else None
+
+    guess = best  # it has no score, so nothing fails narrowly
 
 
 def _names_another(question: str, language: str, passage: Passage) -> bool:

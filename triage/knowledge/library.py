@@ -63,12 +63,15 @@ class Library:
         scores = self.scores(question)
         return [shelf.passages[n] for n in scores.best(_RESULTS) if scores.combined[n] > 0]
 
-    def check(self, question: Question, passages: Sequence[Passage]) -> Passage | None:
+    def check(
+        self, question: Question, passages: Sequence[Passage], *, guess: bool = False
+    ) -> Passage | None:
         if (shelf := self.shelf(question)) is None:
             return None
         # One that is not on the shelf was found just before the articles were imported again.
         numbers = [shelf.numbers[passage] for passage in passages if passage in shelf.numbers]
-        best = self.checker(shelf).best(question, self.scores(question), numbers)
+        checker = self.checker(shelf)
+        best = (checker.guess if guess else checker.best)(question, self.scores(question), numbers)
         if best is None:
             return None
         passage = shelf.passages[best]

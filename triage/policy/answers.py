@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from triage.domain.orders import OrderFacts
+from triage.domain.questions import NO_ARTICLE
 from triage.languages.cues import fold, has_cue
 from triage.policy.case import Findings, Part, language_of, pick_for, routine_asks
 from triage.policy.progress import HAS_LEFT, progress, shipment_time
@@ -60,15 +61,17 @@ def customer_says(cue: str, findings: Findings) -> bool:
     return has_cue(cue, " ".join(text.split()), language_of(case, findings["understanding"]))
 
 
+def about_question(reason: str, question: str) -> str:
+    return f'{reason}: "{one_line(question, 160)}"'
+
+
 def _from_articles(findings: Findings, answer: Answer) -> None:
     found = findings["answers"]
     if found["sources"]:
         answer.parts.append(
             {"kind": "articles", "sources": found["sources"], "worded": found["worded"]}
         )
-    answer.gaps += [
-        f'No help article answers: "{one_line(text, 160)}"' for text in found["unanswered"]
-    ]
+    answer.gaps += [about_question(NO_ARTICLE, text) for text in found["unanswered"]]
 
 
 def _from_record(findings: Findings, answer: Answer) -> None:

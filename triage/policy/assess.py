@@ -12,7 +12,7 @@ from triage.policy.case import (
     picks_in,
     routine_asks,
 )
-from triage.policy.drafts import draft_for
+from triage.policy.drafts import draft_for, with_guess
 from triage.policy.planning import Planner, propose
 from triage.policy.priority import priority
 from triage.settings import Policy
@@ -42,7 +42,7 @@ def assess(findings: Findings, policy: Policy, planner: Planner = propose) -> As
     else:
         reasons, plan, parts = _routine(findings, answer, policy)
     order, candidates = _order_meant(findings, plan)
-    return {
+    assessment: Assessment = {
         "reasons": reasons,
         "plan": plan,
         "parts": parts,
@@ -50,6 +50,7 @@ def assess(findings: Findings, policy: Policy, planner: Planner = propose) -> As
         "order": order,
         "candidates": candidates,
     }
+    return with_guess(findings, assessment)
 
 
 def is_unsatisfied(findings: Findings, assessment: Assessment) -> bool:

@@ -74,6 +74,13 @@ class Excerpt(TypedDict):
     url: NotRequired[str | None]
 
 
+class Guess(TypedDict):
+    """For a draft alone: passages that narrowly failed the check."""
+
+    questions: list[str]  # that have one; they are still unanswered
+    sources: list[Excerpt]  # with the real answers, in the order asked
+
+
 class Answers(TypedDict):
     sources: list[Excerpt]
     unanswered: list[str]
@@ -81,6 +88,7 @@ class Answers(TypedDict):
     worded: str | None
     tokens: int
     holds: NotRequired[list[str]]  # why the answers, though complete, wait for a person
+    guess: NotRequired[Guess]
 
 
 class Findings(TypedDict):
@@ -128,6 +136,7 @@ class Assessment(TypedDict):
     parts: list[Part]  # the reply, or as much of it as is known
     priority: Priority
     is_spam: NotRequired[bool]  # to be kept, and never answered
+    is_guess: NotRequired[bool]  # the parts quote the answers' `guess`
     order: OrderFacts | None  # that the ticket is about
     candidates: list[OrderFacts]  # if that is not clear
 

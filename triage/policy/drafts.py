@@ -3,10 +3,18 @@
 from triage.catalog.actions import ON_ORDERS
 from triage.catalog.intents import ROUTINE
 from triage.domain.plans import Plan, new_step, steps_of
+from triage.domain.questions import NEAREST_ARTICLE, NO_ARTICLE
 from triage.domain.understanding import Ask
-from triage.policy.answers import Answer, answer_digest, asks_customer, customer_says, status_part
+from triage.policy.answers import (
+    Answer,
+    about_question,
+    answer_digest,
+    asks_customer,
+    customer_says,
+    status_part,
+)
 from triage.policy.beside import beside
-from triage.policy.case import Findings, Part, only_order, pick_for
+from triage.policy.case import Assessment, Findings, Part, only_order, pick_for
 from triage.policy.progress import HAS_LEFT, NOT_SHIPPED, progress
 
 _SURE = 0.5  # of an ask, for a draft to rest on it
@@ -21,7 +29,7 @@ def draft_for(
     """The draft, and the plan: `plan` if it has steps, else to send a draft that is complete."""
     understanding = findings["understanding"]
     asks = [ask for ask in understanding["asks"] if ask["intent"] not in ROUTINE]
-    if understanding["intent"] in ROUTINE and not steps_of(plan) and not _is_sure(asks):
+    if is_routine(findings, plan):
         return _in_doubt(findings, answer, asks)
     others = [part for part in answer.parts if part["kind"] not in _ABOUT_THE_ORDER]
     if steps := steps_of(plan):
@@ -52,6 +60,33 @@ def draft_for(
     doubts = [*pick.get("doubts", []), *(plan["doubts"] if plan else [])]
     doubts += ["The message names no order: this is the likeliest."] if pick.get("guessed") else []
     return own + others, {"steps": [new_step("reply")], "doubts": list(dict.fromkeys(doubts))}
+
+
+def with_guess(findings: Findings, assessment: Assessment) -> Assessment:
+    """Adds the passages that narrowly failed the check to a routine message's draft.
+
+    Their questions are gaps, so the ticket waits and has no plan that would send the draft.
+    """
+    guess = findings["answers"].get("guess") if "answers" in findings else None
+    if not guess or not is_routine(findings, assessment["plan"]):
+        return assessment
+    quote: Part = {"kind": "articles", "sources": guess["sources"], "worded": None}
+    if answer_digest(quote) in findings["case"]["answered"]:
+        return assessment
+    parts = [part for part in assessment["parts"] if part["kind"] != "articles"]
+    parts.insert(len(parts) - asks_customer(parts), quote)  # "which order?" stays last
+    reworded = {
+        about_question(NO_ARTICLE, text): about_question(NEAREST_ARTICLE, text)
+        for text in guess["questions"]
+    }
+    reasons = [reworded.get(reason, reason) for reason in assessment["reasons"]]
+    return {**assessment, "reasons": reasons, "parts": parts, "is_guess": True}
+
+
+def is_routine(findings: Findings, plan: Plan | None) -> bool:
+    understanding = findings["understanding"]
+    asks = [ask for ask in understanding["asks"] if ask["intent"] not in ROUTINE]
+    return understanding["intent"] in ROUTINE and not steps_of(plan) and not _is_sure(asks)
 
 
 def _in_doubt(

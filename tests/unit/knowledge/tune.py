@@ -1,16 +1,17 @@
 """Fits the weights of the answer check, and measures those now in use.
 
-python -m tests.unit.knowledge.tune [--fit | --searches]
+python -m tests.unit.knowledge.tune [--fit | --searches | --guesses]
 """
 
 import sys
 from collections import Counter, defaultdict
 from itertools import product
+from unittest.mock import patch
 
 from sklearn.linear_model import LogisticRegression
 
 from tests.unit.knowledge import centres
-from triage.knowledge.check import Evidence
+from triage.knowledge.check import MIN_GUESS, Evidence
 from triage.knowledge.evaluation import answer, compare_searches
 
 _RIGHT = 1.5  # a right passage's weight, as a third of these questions are written to mislead
@@ -70,6 +71,32 @@ def measure():
         print(f"{name:30}", dict(sorted(count.items())))
 
 
+def guessed(library, question):
+    return library.check(question, library.search(question), guess=True)
+
+
+def guesses():
+    """Of the mails that wait, those with a passage for every question, at several bounds."""
+    waiting = []
+    for centre in (*centres.TUNED_ON, *centres.KEPT_ASIDE):
+        library = centres.library(centre)
+        for case in centres.cases(centre):
+            if not all(found := [answer(library, question) for question in case.questions]):
+                waiting.append((centre, case, found))
+    print(f"{len(waiting)} wait, {sum(bool(case.articles) for _, case, _ in waiting)} answerable")
+    for bound in sorted({MIN_GUESS, 0.66, 0.6, 0.5}):
+        counts = defaultdict(Counter)
+        for centre, case, found in waiting:
+            with patch("triage.knowledge.check.MIN_GUESS", bound):
+                pairs = zip(case.questions, found, strict=True)
+                quoted = [sure or guessed(centres.library(centre), one) for one, sure in pairs]
+            if all(quoted):
+                is_right = set(case.articles[:1]) & {passage.article for passage in quoted}
+                verdict = "right" if is_right else "wrong" if case.articles else "unanswerable"
+                counts["kept aside" if centre in centres.KEPT_ASIDE else "tuned on"][verdict] += 1
+        print(f"from {bound}:", {name: dict(count) for name, count in counts.items()})
+
+
 def searches():
     for foreign, centre in product((False, True), (*centres.TUNED_ON, *centres.KEPT_ASIDE)):
         cases = [
@@ -81,4 +108,4 @@ def searches():
 
 
 if __name__ == "__main__":
-    {"--fit": fit, "--searches": searches}.get(sys.argv[-1], measure)()
+    {"--fit": fit, "--searches": searches, "--guesses": guesses}.get(sys.argv[-1], measure)()

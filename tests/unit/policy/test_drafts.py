@@ -3,6 +3,7 @@
 import pytest
 
 from tests.unit.policy.test_assess import decide, findings, order, steps
+from triage.policy.answers import answer_digest
 from triage.policy.estimates import estimate
 from triage.settings import Delivery
 
@@ -115,3 +116,31 @@ def test_an_estimate_counts_working_days_by_destination(address, at, expected):
     shipped = order() | {"address": address, "shipments": [parcel]}
     found = estimate(shipped, at, Delivery(transit_days=(2, 3), countries={"CA": (5, 8)}))
     assert (found["earliest"], found["latest"], found["late_since"]) == expected
+
+
+def guessing(found):
+    sure, near = ({"article": name, "title": name, "heading": "", "text": name} for name in "ab")
+    found["answers"] = {"sources": [sure], "unanswered": ["Does it fit?"], "worded": None}
+    found["answers"]["guess"] = {"questions": ["Does it fit?"], "sources": [sure, near]}
+    return found
+
+
+def quoted(found):
+    return [one["article"] for part in decide(found)["parts"] for one in part.get("sources", [])]
+
+
+def test_a_guess_joins_the_answers_and_the_question_to_the_customer_stays_last():
+    found = guessing(findings("order_status", "general_question", orders=[]))
+    assert (outcome(found), quoted(found)) == ((["articles", "which_order"], False), ["a", "b"])
+
+
+@pytest.mark.parametrize(("confidence", "is_drafted"), [(0.3, True), (0.99, False)])
+def test_a_guess_is_not_drafted_beside_a_sure_risky_ask(confidence, is_drafted):
+    found = guessing(held("complaint", "general_question", confidence=confidence))
+    assert ("b" in quoted(found), outcome(found)[1]) == (is_drafted, False)
+
+
+def test_what_the_customer_was_already_told_is_no_guess():
+    found = guessing(findings("general_question"))
+    found["case"]["answered"] = [answer_digest(part) for part in decide(found)["parts"]]
+    assert quoted(found) == ["a"]
