@@ -1,15 +1,16 @@
-import functools
+import gc
 import os
 
 import pytest
 
+from tests import forked, models
 from tests.home import Home
+from tests.servers.certificates import no_public_authorities
 from tests.servers.postgres import Postgres
 from triage.service import work
 from triage.settings import Classifier
-from triage.understand import built_in, sentence_encoder
-from triage.understand.hub import Hub
-from triage.understand.networks import FineTuned
+
+gc.set_threshold(200_000, 10, 10)  # as the command does
 
 
 @pytest.fixture(autouse=True)
@@ -19,37 +20,42 @@ def nothing_from_the_users_environment(monkeypatch):
             monkeypatch.delenv(name)
 
 
-@functools.cache
-def _shared(load, name):
-    return load(name)
+@pytest.fixture(autouse=True)
+def only_the_tests_own_authority(monkeypatch):
+    no_public_authorities(monkeypatch.setattr)
 
 
-def _encoder(model, load=sentence_encoder.load_encoder):
-    return load(model, Hub(print))
-
-
-def _network(kind):
-    return FineTuned(Hub(print), kind)
+@pytest.fixture(autouse=True)
+def no_forked_process_outlives_its_test():
+    yield
+    while forked.started:
+        process = forked.started.pop()
+        process.kill()
+        process.wait()
 
 
 @pytest.fixture(scope="session")
 def warm_cache():
     """On a new machine, the first downloads would speak in some test's output."""
-    _shared(_encoder, Classifier().model)
-    _shared(_network, "english")
+    models.encoder(Classifier().model)
+    models.network("english")
+    gc.freeze()
 
 
 @pytest.fixture
 def real_model(monkeypatch, warm_cache):
-    """Loaded once, and not for every command that a test runs."""
-    monkeypatch.setattr(sentence_encoder, "load_encoder", lambda name, hub: _shared(_encoder, name))
-    monkeypatch.setattr(built_in, "FineTuned", lambda hub, kind: _shared(_network, kind))
+    models.share(monkeypatch.setattr)
 
 
 @pytest.fixture(scope="session")
 def database_server():
     with Postgres() as server:
         yield server
+
+
+@pytest.fixture
+def database_url(database_server):
+    return database_server.new_database()
 
 
 @pytest.fixture
@@ -61,7 +67,7 @@ def home(tmp_path, real_model):
 def any_home(request, tmp_path, real_model):
     if request.param == "sqlite":
         return Home(tmp_path)
-    return Home(tmp_path, request.getfixturevalue("database_server").new_database())
+    return Home(tmp_path, request.getfixturevalue("database_url"))
 
 
 @pytest.fixture

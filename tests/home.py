@@ -10,10 +10,12 @@ import sys
 import time
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
-from typer.testing import CliRunner
+import typer.testing
 
+from tests.forked import Forked
 from triage.cli.main import build
 from triage.service.api import Service
 
@@ -32,6 +34,10 @@ ORDER_COLUMNS = [
     "items",
     "payment_id",
 ]
+
+# Typer would otherwise read each command's signature again for every call.
+_build = cache(build)
+typer.testing._get_command = cache(typer.main.get_command)
 
 
 @dataclass
@@ -56,8 +62,8 @@ class Home:
     def __call__(self, *args, code=0, stdin=None) -> Result:
         args = list(map(str, args))
         only = None if args[0].startswith("-") else args[0]
-        done = CliRunner().invoke(
-            build(only), args, env=self.env, input=stdin, catch_exceptions=False
+        done = typer.testing.CliRunner().invoke(
+            _build(only), args, env=self.env, input=stdin, catch_exceptions=False
         )
         assert code is None or done.exit_code == code, done.output
         return Result(done.exit_code, done.stdout, done.stderr)
@@ -126,7 +132,12 @@ class Home:
     def start(self, *args, **options) -> subprocess.Popen:
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.DEVNULL}
         command = [sys.executable, "-m", "triage", *map(str, args)]
-        return subprocess.Popen(command, env=os.environ | self.env, text=True, **pipes | options)
+        options = pipes | {"env": os.environ | self.env} | options
+        return subprocess.Popen(command, text=True, **options)
+
+    def fork(self, *args, **options) -> Forked:
+        """Like `start`, without the seconds of start-up."""
+        return Forked(self, *args, **options)
 
     def process(self, *args, **options) -> Result:
         return finish(self.start(*args, **options))

@@ -91,7 +91,7 @@ def key_for(ticket, mail):
 def work(home, mails, waiting):
     """Gives the kind of each ticket, and the seconds of each press by key."""
     kinds, seconds, others = {}, defaultdict(list), list(OTHER_KEYS.items())
-    with Terminal(home, "review") as screen:
+    with Terminal(home, "review", fresh=True) as screen:
         screen.see("q quit")
         while len(kinds) < len(waiting):
             name = re.match(r"(\S+) · waiting", screen.text)[1]

@@ -2,33 +2,49 @@
 
 import os
 import signal
-import sys
+import termios
 import time
+from functools import partial
 
 import pexpect
 import pyte
+from pexpect.fdpexpect import fdspawn
+
+from triage.cli.review_queue import _DOUBLE_PRESS
+from triage.cli.review_ticket import _DECIDING
+
+
+def _attach(name):
+    """Makes this process the one in front of the terminal."""
+    os.login_tty(os.open(name, os.O_RDWR))
 
 
 class Terminal:
-    def __init__(self, home, *args, **env):
+    """With `fresh` the command starts as a user's does, and has nothing loaded beforehand."""
+
+    def __init__(self, home, *args, fresh=False, **env):
         self.screen = pyte.Screen(80, 24)
         self._stream = pyte.ByteStream(self.screen)
         self.raw = b""
-        inherited = {
-            k: v for k, v in os.environ.items() if k not in ("VISUAL", "NO_COLOR", "LINES")
-        }
-        self._child = pexpect.spawn(
-            sys.executable,
-            ["-m", "triage", *map(str, args)],
-            env=inherited | home.env | {"TERM": "xterm-256color", "LANG": "C.UTF-8"} | env,
-            dimensions=(24, 80),
-        )
+        self._drawn_at = 0
+        master, self._slave = os.openpty()
+        termios.tcsetwinsize(master, (24, 80))
+        self._terminal = fdspawn(master)
+        attach = partial(_attach, os.ttyname(self._slave))
+        env = {"TERM": "xterm-256color", "LANG": "C.UTF-8", "LINES": "24"} | env
+        env = {"VISUAL": "", "NO_COLOR": ""} | env
+        if fresh:
+            self._process = home.start(*args, preexec_fn=attach, env=os.environ | home.env | env)
+        else:
+            self._process = home.fork(*args, prepare=attach, **env)
 
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
-        self._child.close(force=True)
+        self.kill()
+        os.close(self._slave)
+        self._terminal.close()
 
     @property
     def text(self):
@@ -36,52 +52,67 @@ class Terminal:
 
     def _read(self):
         try:
-            data = self._child.read_nonblocking(65536, timeout=0.1)
+            data = self._terminal.read_nonblocking(65536, timeout=0.05)
         except pexpect.TIMEOUT:
             return False
+        self._drawn_at = time.monotonic()
         self.raw += data
         self._stream.feed(data)
         return True
 
-    def see(self, *words):
+    def _send_after_reading(self, keys):
+        """A key that comes too soon after a new ticket counts as a double press."""
+        if keys in tuple(_DECIDING):
+            time.sleep(max(self._drawn_at + _DOUBLE_PRESS + 0.02 - time.monotonic(), 0))
+        self._terminal.send(keys)
+
+    def _shows(self, words):
+        text = self.text
+        return all(word in text for word in words)
+
+    def see(self, *words, since=0):
         """Waits until the screen is still, and shows all of these."""
         deadline = time.monotonic() + 60
-        while self._read() or not all(word in self.text for word in words):
+        while self._read() or self._drawn_at < since or not self._shows(words):
+            if self._process.poll() is not None:
+                deadline = min(deadline, time.monotonic() + 5)
             assert time.monotonic() < deadline, f"{words} never appeared in:\n{self.text}"
 
     def press(self, keys, *then):
-        time.sleep(0.4)  # a person reads before pressing
-        self._child.send(keys)
-        self.see(*then)
+        self._send_after_reading(keys)
+        self.see(*then, since=time.monotonic())
 
     def timed(self, keys, last_drawn):
         """The seconds until the program has drawn these bytes, or has ended."""
         time.sleep(0.4)
-        self._child.delaybeforesend = None
         started = time.monotonic()
-        self._child.send(keys)
-        self._child.expect_exact([last_drawn, b"\x1b[?1049l"], timeout=120)
-        seconds, drawn = time.monotonic() - started, self._child.before + self._child.after
-        self._stream.feed(drawn + self._child.buffer)
-        self._child.buffer = b""
+        self._terminal.send(keys)
+        self._terminal.expect_exact([last_drawn, b"\x1b[?1049l"], timeout=120)
+        seconds = time.monotonic() - started
+        self._stream.feed(self._terminal.before + self._terminal.after + self._terminal.buffer)
+        self._terminal.buffer = b""
+        self._drawn_at = time.monotonic()
         return seconds
 
+    def send(self, text):
+        self._terminal.send(text)
+
     def kill(self):
-        self._child.kill(signal.SIGKILL)
-        self._child.wait()
+        self._process.send_signal(signal.SIGKILL)
+        self._process.wait()
 
     def type(self, text):
+        """Letter by letter, as a person does."""
         for letter in text:
-            self._child.send(letter)
+            time.sleep(0.05)
+            self._terminal.send(letter)
 
     def end(self, keys=""):
         """The exit code."""
-        time.sleep(0.4)
-        self._child.send(keys)
+        self._send_after_reading(keys)
         deadline = time.monotonic() + 120
-        try:
-            while time.monotonic() < deadline:
-                self._read()
-        except pexpect.EOF:
-            return self._child.wait()
-        raise AssertionError(f"it never ended:\n{self.text}")
+        while self._process.poll() is None:
+            assert time.monotonic() < deadline, f"it never ended:\n{self.text}"
+            self._read()
+        self.see()
+        return self._process.poll()

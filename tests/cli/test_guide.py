@@ -17,7 +17,7 @@ KIM = "kim@example.com"
 def answer(terminal, *pairs):
     for question, typed in pairs:
         terminal.see(question)
-        terminal.type(f"{typed}\n")
+        terminal.send(f"{typed}\n")
 
 
 def settings(home):

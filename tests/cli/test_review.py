@@ -17,7 +17,7 @@ def test_the_queue_is_worked_most_urgent_first_with_one_key_each(home):
     home.ask("Someone hacked my account", "lee@example.com", "t2")
     for name in ("t3", "t4", "t5"):
         home.ask("Please refund my order", f"{name}@example.com", name)
-    with Terminal(home, "review", "--by", "ann") as screen:
+    with Terminal(home, "review", "--by", "ann", fresh=True) as screen:
         screen.see("t2 ·", "urgent", "Someone hacked my account", "5 left")
         screen.press("w", "Answer:")
         screen.press("We have locked it.\n", "t2 answered", "t1 ·", "refund 100.00 USD on A-1001")

@@ -1,10 +1,12 @@
 """Many customers with one order each, and the checks that nothing was lost or done twice."""
 
-import subprocess
 import time
 from collections import Counter
+from contextlib import closing
+from functools import cache
 
 from tests.home import wait_for
+from triage.app import DATABASE_FILE, open_postgres, open_sqlite
 
 REFUND, STATUS = "Please refund my order", "Where is my order?"
 
@@ -34,17 +36,22 @@ def day_of(home, size):
     )
 
 
+@cache
+def watcher(url):
+    """One connection for all the polling, since each new one costs the server a process."""
+    return open_postgres(url)
+
+
 def count(home, where="TRUE", table="tickets"):
-    with home.app() as app:
-        return app.store.database.value(f"SELECT count(*) FROM {table} WHERE {where}")
+    query = f"SELECT count(*) FROM {table} WHERE {where}"
+    if url := home.env.get("TRIAGE_DATABASE"):
+        return watcher(url).value(query)
+    with closing(open_sqlite(home.path / DATABASE_FILE)) as database:
+        return database.value(query)
 
 
 def worked(home):
     return count(home, "status != 'queued'")
-
-
-def quietly(home, *args):
-    return home.start(*args, stdout=subprocess.DEVNULL)
 
 
 def kill_soon_after(process, condition, chance, within):

@@ -1,9 +1,5 @@
 """What people do to a ticket short of deciding it, and the review screen, killed and raced."""
 
-import json
-import os
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from threading import Barrier
@@ -11,10 +7,12 @@ from threading import Barrier
 import pytest
 
 from tests.cli.terminal import Terminal
-from tests.home import ROOT
+from tests.crash.dying import die_after
 from triage.domain.tickets import Request
 from triage.errors import Refused
 from triage.service.api import Service
+from triage.store.conversations import History
+from triage.store.tickets import Tickets
 
 KIM = "kim@example.com"
 KEEP_OPEN = ["resume", "t1", "--reply", "We are looking.", "--keep-open"]
@@ -26,11 +24,6 @@ def home(any_home):
     any_home.ask("Please refund order A-1001", KIM, "t1")
     any_home.ask("I still want a refund of order A-1001", KIM, "t2")
     return any_home
-
-
-def die_in(home, *runs):
-    command = [sys.executable, "-m", "tests.crash.dying", json.dumps(runs)]
-    subprocess.run(command, env=os.environ | home.env, cwd=ROOT, check=True)
 
 
 def race(home, *calls):
@@ -55,11 +48,13 @@ def test_a_kill_leaves_no_trace_before_the_commit_and_sync_finishes_after_it(hom
     home("snooze", "t2", "3d")
     before = [home.one("show", name) for name in ("t1", "t2")]
     commands = (["merge", "t2", "t1"], ["snooze", "t1", "3d"], ["assign", "t1", "sam"])
-    saving = (["Tickets.save", *one] for one in (*commands, ["reopen", "t2"], KEEP_OPEN))
-    die_in(home, ["History.add", "note", "t1", "Rang."], *saving)
+    die_after(History, "add", home, ["note", "t1", "Rang."])
+    for command in (*commands, ["reopen", "t2"], KEEP_OPEN):
+        die_after(Tickets, "save", home, command)
     assert [home.one("show", name) for name in ("t1", "t2")] == before
 
-    die_in(home, ["Service.reply_and_keep_open", *KEEP_OPEN], ["Service.merge", *commands[0]])
+    die_after(Service, "reply_and_keep_open", home, KEEP_OPEN)
+    die_after(Service, "merge", home, commands[0])
     home("sync")
     home(*commands[0])
     ticket = home.one("pending")

@@ -1,6 +1,5 @@
 """A plan from Zendesk, carried out in Stripe, and killed as each of its writes takes effect."""
 
-from tests.crash.crowd import quietly
 from tests.servers.stripe_billing import FakeBilling
 from tests.servers.zendesk import FakeZendesk
 from triage.domain.tickets import Request
@@ -35,7 +34,7 @@ def test_each_step_and_the_reply_happen_once(home):
         desk.default, stripe.default = killing(desk.default), killing(stripe.default)
         for _ in range(3):
             stripe.expire_keys()
-            process = quietly(home, "sync")
+            process = home.fork("sync")
             process.communicate()
         home("sync")
     assert writes == ["/v1/refunds", f"/v1/subscriptions/{subscription['id']}", "/api/v2/tickets/1"]

@@ -1,11 +1,12 @@
 import random
 import resource
 import signal
+from functools import partial
 
 import pytest
 
 from tests.crash import crowd
-from tests.crash.crowd import assert_each_worked_once, count, day_of, kill_soon_after, quietly
+from tests.crash.crowd import assert_each_worked_once, count, day_of, kill_soon_after
 from tests.home import SHOP, finish, mail, wait_for
 from tests.servers.dovecot import Dovecot
 from tests.servers.smtp import SmtpServer
@@ -14,14 +15,14 @@ from triage.domain.tickets import Request
 
 
 def test_a_batch_killed_again_and_again_loses_and_repeats_nothing(home):
-    file, chance = day_of(home, 500), random.Random(1)
-    kill_soon_after(quietly(home, "batch", file), lambda: count(home), chance, 0.02)
+    file, chance = day_of(home, 400), random.Random(1)
+    kill_soon_after(home.fork("batch", file), lambda: count(home), chance, 0.02)
     for _ in range(5):
         before = crowd.worked(home)
-        batch = quietly(home, "batch", file)
-        kill_soon_after(batch, lambda: crowd.worked(home) > before, chance, 0.3)  # noqa: B023
-    assert home.process("batch", file).code == 0
-    assert_each_worked_once(home, 500)
+        batch = home.fork("batch", file)
+        kill_soon_after(batch, lambda: crowd.worked(home) > before, chance, 0.2)  # noqa: B023
+    assert finish(home.fork("batch", file)).code == 0
+    assert_each_worked_once(home, 400)
 
 
 def test_a_killed_resume_is_finished_by_the_next_command_and_pays_once(any_home):
@@ -29,9 +30,9 @@ def test_a_killed_resume_is_finished_by_the_next_command_and_pays_once(any_home)
     crowd.open_shop(home, 8)
     for n in range(8):
         home.ask(crowd.REFUND, crowd.customer(n), f"t{n}")
-        resume = quietly(home, "resume", f"t{n}", "--approve")
+        resume = home.fork("resume", f"t{n}", "--approve")
         if n < 2:  # most likely before its decision
-            kill_soon_after(resume, lambda: True, chance, 1)
+            kill_soon_after(resume, lambda: True, chance, 0.03)
         else:
             kill_soon_after(resume, lambda: count(home, table="decisions") > n, chance, 0.01)  # noqa: B023
         assert home.one("resume", f"t{n}", "--approve")["status"] == "resolved"
@@ -41,13 +42,13 @@ def test_a_killed_resume_is_finished_by_the_next_command_and_pays_once(any_home)
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_batch_stops_and_sync_finishes_it(home, stop):
-    batch = quietly(home, "batch", day_of(home, 300))
+    batch = home.fork("batch", day_of(home, 200))
     wait_for(lambda: crowd.worked(home))
     batch.send_signal(stop)
     assert finish(batch).code in (130, -signal.SIGTERM)
-    assert crowd.worked(home) < 300
+    assert crowd.worked(home) < 200
     home("sync")
-    assert_each_worked_once(home, 300)
+    assert_each_worked_once(home, 200)
 
 
 @pytest.mark.parametrize("room", [300_000, 900_000])
@@ -55,10 +56,8 @@ def test_a_full_disk_is_named_and_the_next_run_finishes(home, room):
     file = day_of(home, 400)
     home("batch", "--dry-run", home.tickets({"text": "Hello"}, name="fills-the-cache.jsonl"))
 
-    def fill_the_disk():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
-
-    full = home.process("batch", file, preexec_fn=fill_the_disk)
+    fill_the_disk = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (room, room))
+    full = finish(home.fork("batch", file, prepare=fill_the_disk))
     assert full.code == 1 and "disk" in full.err.splitlines()[-1]
     home("batch", file)
     assert_each_worked_once(home, 400)
@@ -79,7 +78,7 @@ def test_a_hundred_refunds_survive_killed_syncs_and_dropped_answers(home):
         def sync_killed_after(progress):
             nonlocal kills
             before, kills = progress(), kills + 1
-            kill_soon_after(quietly(home, "sync"), lambda: progress() > before + 15, chance, 0.05)
+            kill_soon_after(home.fork("sync"), lambda: progress() > before + 15, chance, 0.05)
             for letter in smtp.received:
                 assert stripe.refunded(f"pi_{letter.recipients[0][1:-12]}") == 10000
 

@@ -32,7 +32,7 @@ def test_a_plan_killed_during_each_step_goes_on_from_that_step(any_home):
     with Endpoint(hang_on_the_first_try) as endpoint:
         cancellation(home, endpoint)
         for command in (["resume", "t1", "--approve"], ["sync"]):
-            process = home.start(*command)
+            process = home.fork(*command)
             assert arrived.acquire(timeout=180)
             process.kill()
             finish(process)
@@ -45,7 +45,7 @@ def test_racing_reviewers_and_a_sync_run_each_step_once(any_home):
     home = any_home
     with Endpoint(Reply(delay=0.2)) as endpoint:
         cancellation(home, endpoint)
-        racing = [home.start("resume", "t1", "--approve") for _ in range(2)]
+        racing = [home.fork("resume", "t1", "--approve") for _ in range(2)]
         while not endpoint.requests and racing[0].poll() is None:
             endpoint.closing.wait(0.02)
         home("sync")

@@ -28,7 +28,7 @@ def test_a_kill_at_any_step_of_a_plan_leads_to_no_second_payment(home, double, m
             return False
 
         shop.on_change = kill
-        resume = home.start("resume", "t1", "--approve")
+        resume = home.fork("resume", "t1", "--approve")
         resume.communicate()
         assert resume.returncode == -9
         getattr(shop, "keys", {}).clear()

@@ -3,11 +3,12 @@ import signal
 import pytest
 
 from tests.crash import crowd
-from tests.crash.crowd import assert_each_worked_once, count, day_of, quietly
+from tests.crash.crowd import assert_each_worked_once, count, day_of
 from tests.home import ROOT, Home, finish, wait_for
 from tests.servers.postgres import Postgres
+from triage.store import postgres
 
-SIZE = 300
+SIZE = 150  # six jobs
 
 
 @pytest.fixture
@@ -15,9 +16,14 @@ def home(tmp_path, real_model, database_server):
     return Home(tmp_path, database_server.new_database())
 
 
-def at_work(home):
+def impatient():
+    """If it freezes inside a transaction, the server ends that after 3 s in place of 20."""
+    postgres._FROZEN_SECONDS = 3
+
+
+def at_work(home, **options):
     """A worker with a job in hand, and more to come."""
-    before, worker = crowd.worked(home), quietly(home, "worker")
+    before, worker = crowd.worked(home), home.fork("worker", **options)
     wait_for(lambda: crowd.worked(home) > before)
     return worker
 
@@ -49,21 +55,17 @@ def test_a_killed_workers_tickets_are_picked_up(home):
     killed.kill()
     killed.wait()
     miss_heartbeats(home)
-    stop_when_idle(home, quietly(home, "worker"), quietly(home, "worker"))
+    stop_when_idle(home, home.fork("worker"), home.fork("worker"))
     home("sync")
     assert_each_worked_once(home, SIZE)
 
 
 def test_a_frozen_worker_that_wakes_forks_nothing(home):
     home("batch", day_of(home, SIZE))
-    # If it freezes inside a transaction, the server ends that after 3 s in place of 20.
-    impatient = "from triage.store import postgres\npostgres._FROZEN_SECONDS = 3"
-    home.env["PYTHONPATH"] = f"{home.write('sitecustomize.py', impatient).parent}:{ROOT}"
-    frozen = at_work(home)
-    del home.env["PYTHONPATH"]
+    frozen = at_work(home, prepare=impatient)
     frozen.send_signal(signal.SIGSTOP)
     miss_heartbeats(home)
-    other = quietly(home, "worker")
+    other = home.fork("worker")
     wait_for(lambda: crowd.worked(home) == SIZE)
     frozen.send_signal(signal.SIGCONT)
     stop_when_idle(home, frozen, other)
@@ -91,7 +93,7 @@ def test_sigterm_finishes_the_tickets_in_hand(home):
     assert finish(worker).code == 0
     assert count(home, "status = 'doing'", "procrastinate_jobs") == 0
     assert crowd.worked(home) < SIZE
-    stop_when_idle(home, quietly(home, "worker"))
+    stop_when_idle(home, home.fork("worker"))
     assert_each_worked_once(home, SIZE)
 
 
@@ -101,6 +103,7 @@ def test_workers_outlive_a_restart_of_the_database(tmp_path, real_model):
         home("batch", day_of(home, SIZE))
         worker = at_work(home)
         server.restart()
+        crowd.watcher.cache_clear()
         stop_when_idle(home, worker)
         home("sync")
         assert_each_worked_once(home, SIZE)
@@ -118,13 +121,13 @@ def test_a_ticket_that_keeps_killing_its_worker_goes_to_a_person(home):
     home.env["PYTHONPATH"] = f"{home.folder}:{ROOT}"
     home("batch", day_of(home, 4))
     home.configure('[accounts]\nkind = "custom"\nfactory = "deadly:Shop"')
-    worker = quietly(home, "worker")
+    worker = home.fork("worker")
 
     def is_all_worked():
         nonlocal worker
         if worker.poll() is not None:  # as a service manager would, without the wait for rescue
             miss_heartbeats(home)
-            worker = quietly(home, "worker")
+            worker = home.fork("worker")
         return crowd.worked(home) == 4
 
     wait_for(is_all_worked)

@@ -1,11 +1,14 @@
 """A throwaway certificate authority, and a certificate from it for loopback."""
 
+import os
 import ssl
+from functools import partial
 from pathlib import Path
 
 import trustme
 
 from tests.servers.programs import HOST
+from triage.connectors import network
 
 
 def write_certificates(folder: Path, name: str = HOST) -> tuple[str, Path]:
@@ -21,3 +24,9 @@ def server_context(server_file: Path) -> ssl.SSLContext:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(server_file)
     return context
+
+
+def no_public_authorities(patch=setattr):
+    """Reading them takes a tenth of a second for each connection, and none signed these."""
+    empty = partial(ssl.create_default_context, capath=os.devnull)
+    patch(network, "create_default_context", empty)

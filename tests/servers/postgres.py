@@ -67,6 +67,7 @@ class Postgres:
             "port": self.port,
             "unix_socket_directories": "",
             "fsync": self._synced,  # the tests kill processes, not the machine
+            "autovacuum": "off",  # it would keep visiting the database of every past test
             "shared_buffers": "32MB",
         }
         log = self._folder / "log"

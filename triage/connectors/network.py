@@ -3,12 +3,13 @@
 import ipaddress
 import ssl
 from pathlib import Path
+from ssl import create_default_context
 
 from triage.errors import ServiceDown
 
 
 def tls_context(service: str, ca_file: str | None) -> ssl.SSLContext:
-    context = ssl.create_default_context()
+    context = create_default_context()
     paths = ssl.get_default_verify_paths()
     if not (paths.cafile or paths.capath):  # as with python.org's builds for macOS
         context.load_verify_locations(public_authorities())

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -43,6 +43,14 @@ _NAMES: dict[str, set[str]] = {
     },
     **dict.fromkeys(_STEPS, _OF_A_STEP),
 }
+_JINJA = ImmutableSandboxedEnvironment(
+    undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+)
+
+
+@cache
+def _built_in(kind: str) -> Template:
+    return _JINJA.from_string((BUILT_IN / f"{kind}.txt").read_text(encoding="utf-8"))
 
 
 def template_digest(source: str) -> str:
@@ -54,10 +62,9 @@ class Replies:
         """Raises BadInput if one of the home's templates is faulty."""
         self._shop, self._delivery = settings.shop, settings.delivery
         self._notify = notify
-        self._built_in: dict[str, Template] = {}
         self._own: dict[tuple[str, str], Template] = {}
         self._procedures = settings.procedures
-        self._from_settings = own_replies(settings, self._jinja, _EVERYWHERE)
+        self._from_settings = own_replies(settings, _JINJA, _EVERYWHERE)
         folder = home / FOLDER
         for path in [*sorted(folder.glob("[!.]*.txt")), *sorted(folder.glob("??/[!.]*.txt"))]:
             language = ENGLISH if path.parent == folder else path.parent.name.lower()
@@ -65,12 +72,6 @@ class Replies:
                 raise BadInput(f"{path.parent} is no language. Use: {', '.join(supported())}.")
             if template := self._read(path):
                 self._own[language, path.stem] = template
-
-    @cached_property
-    def _jinja(self) -> ImmutableSandboxedEnvironment:
-        return ImmutableSandboxedEnvironment(
-            undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-        )
 
     @cached_property
     def _shipped(self) -> list[str]:
@@ -84,8 +85,8 @@ class Replies:
             source = path.read_text(encoding="utf-8-sig")
             if f"{template_digest(source)} {path.name}" in self._shipped:
                 return None
-            used = meta.find_undeclared_variables(self._jinja.parse(source))
-            template = self._jinja.from_string(source)
+            used = meta.find_undeclared_variables(_JINJA.parse(source))
+            template = _JINJA.from_string(source)
         except TemplateSyntaxError as error:
             raise BadInput(f"{path}, line {error.lineno}: {error.message}") from None
         except UnicodeError:
@@ -122,7 +123,7 @@ class Replies:
             order = about.of_part({"kind": "order_status", "order": ticket.order})["order"]
             values |= {"order": order, "order_id": order.id}
         try:
-            return self._jinja.from_string(source).render(values).strip()
+            return _JINJA.from_string(source).render(values).strip()
         except Exception as error:  # a template can fail in any way that Python can
             hint = "" if ticket.order else " If it needs an order, pick one first."
             raise BadInput(f"{path.name} can't be filled in: {error}.{hint}") from None
@@ -181,10 +182,7 @@ class Replies:
                 self._notify(
                     f"{folder}/{kind}.txt failed ({error}); the built-in wording was used."
                 )
-        if kind not in self._built_in:
-            source = (BUILT_IN / f"{kind}.txt").read_text(encoding="utf-8")
-            self._built_in[kind] = self._jinja.from_string(source)
-        return self._built_in[kind].render(values).strip()
+        return _built_in(kind).render(values).strip()
 
 
 def _template_for(step: Mapping[str, Any]) -> str:

@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from tests import models as shared
 from triage.connectors import demo
 from triage.domain.questions import Question
 from triage.knowledge.articles import read_articles
@@ -19,9 +20,7 @@ from triage.knowledge.questions import questions_in
 from triage.settings import Articles, Classifier
 from triage.understand.article_models import RERANKER, CrossEncoder, Multilingual
 from triage.understand.cache import kept
-from triage.understand.hub import MULTILINGUAL, Hub
-from triage.understand.sentence_encoder import load_encoder
-from triage.understand.transformer import Transformer
+from triage.understand.hub import MULTILINGUAL
 
 DATA = Path(__file__).parent / "data"
 TUNED_ON = (
@@ -41,17 +40,17 @@ class Case(NamedTuple):
 
 @cache
 def encoder():
-    return load_encoder(Classifier().model, Hub(print))
+    return shared.encoder(Classifier().model)
 
 
 @cache
 def multilingual():
-    return Multilingual(Transformer(Hub(print), MULTILINGUAL))
+    return Multilingual(shared.transformer(MULTILINGUAL))
 
 
 @cache
 def reranker():
-    return CrossEncoder(Transformer(Hub(print), RERANKER))
+    return CrossEncoder(shared.transformer(RERANKER))
 
 
 def models():
