@@ -9,6 +9,7 @@ run: .venv/installed-run
 	$(DEMO) pending
 
 test: .venv/installed-dev
+	$(BIN)/python -m compileall -q triage
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/installed-dev
