@@ -3,6 +3,7 @@
 import pytest
 
 from tests.home import Home
+from triage.domain.transitions import OUTDATED
 
 KIM = "kim@example.com"
 ORDERS = """order_id,email,total,status,Lineitem name,Lineitem quantity,Lineitem price
@@ -26,9 +27,10 @@ def steps(ticket):
 def test_a_follow_up_changes_the_plan_only_if_it_says_something_new(home):
     assert steps(home.ask("Please refund the vase.", KIM, "t1")) == [("refund", "40.00")]
     same = home.ask("Any news?", KIM, "t1")
-    assert (steps(same), same["doubts"]) == ([("refund", "40.00")], [])
+    assert (steps(same), same["doubts"]) == ([("refund", "40.00")], [OUTDATED])
     other = home.ask("Sorry, I meant the blanket.", KIM, "t1")
     assert steps(other) == [("refund", "30.00")] and "40.00" in other["doubts"][0]
+    assert OUTDATED not in other["doubts"]
     assert steps(home.ask("Actually $12 would be enough.", KIM, "t1")) == [("refund", "12.00")]
     home("resume", "t1", "--approve", code=3)
     home("resume", "t1", "--approve", "--seen", "4")

@@ -16,6 +16,7 @@ class Intent:
     # What is proposed, from `catalog.actions`, by the ask's kind. None: an ask of no finer kind.
     actions: Mapping[str | None, str] = field(default_factory=dict)
     has_refund_window: bool = False  # the reviewer is told when the order is too old
+    needs_inquiry: bool = False  # the shop has work to do after its first reply
 
 
 # Risky ones are listed gravest first: of several in one message, the earliest names the ticket.
@@ -25,10 +26,21 @@ _INTENTS = (
     Intent("account_lookup", is_routine=True),
     Intent("general_question", is_routine=True, priority="low", needs_account=False),
     Intent("thanks", is_routine=True, priority="low", needs_account=False),
-    Intent("legal_or_safety", "A legal or safety matter needs a person", priority="urgent"),
-    Intent("account_security", "Account security needs a person", priority="urgent"),
-    Intent("privacy_request", "A privacy request needs a person", priority="high"),
-    Intent("billing_dispute", "A disputed charge needs a person", priority="high"),
+    Intent(
+        "legal_or_safety",
+        "A legal or safety matter needs a person",
+        priority="urgent",
+        needs_inquiry=True,
+    ),
+    Intent(
+        "account_security", "Account security needs a person", priority="urgent", needs_inquiry=True
+    ),
+    Intent(
+        "privacy_request", "A privacy request needs a person", priority="high", needs_inquiry=True
+    ),
+    Intent(
+        "billing_dispute", "A disputed charge needs a person", priority="high", needs_inquiry=True
+    ),
     Intent(
         "refund_request",
         "A refund needs approval",

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from triage.catalog.intents import intent_named
 from triage.cli import keyboard, prompts, render, screen
 from triage.cli.handling import parse_until
 from triage.cli.resume import checked_intent
@@ -143,6 +144,8 @@ class Sitting:
             sheet.problem = str(error) if sheet.steps or request.amount or ticket.demo else None
         if request.reply and not (sheet.approval or sheet.steps or sheet.problem):
             sheet.approval = "reply"
+        if intent_named(ticket.corrected_intent or ticket.intent).needs_inquiry:
+            sheet.keeps_open = bool(sheet.reply) and not sheet.approval
         ticket.order = order or app.orders.current_order(ticket)
         if request.order:
             ticket.candidates = []
@@ -178,6 +181,11 @@ class Sitting:
             raise BadInput("There is no draft to send alone. Press w or f to answer.")
         if self._sheet.approval:
             self._approve()
+        elif self._sheet.keeps_open:
+            self._send_and_wait(self._sheet.reply)
+            self._session.tally["kept open"] += 1
+            self._session.note_move()
+            self._skip()
         else:
             self._decide("reply", self._sheet.reply)
 
@@ -195,8 +203,12 @@ class Sitting:
 
     def _keep_open(self) -> None:
         sheet = self._sheet
-        self._answer(None if sheet.steps or sheet.approval or sheet.hides_much else sheet.reply)
-        ticket, notices = self._service.reply_and_keep_open(self._ticket.id, self._request)
+        is_offered = not (sheet.steps or sheet.approval or sheet.hides_much)
+        self._send_and_wait(self._answer(sheet.reply if is_offered else None))
+
+    def _send_and_wait(self, reply: str) -> None:
+        request = replace(self._request, reply=reply)
+        ticket, notices = self._service.reply_and_keep_open(self._ticket.id, request)
         self._session.finisher.add(ticket.seq)
         self._ticket = ticket
         self._request = replace(self._request, reply=None, version=ticket.version)
@@ -249,6 +261,7 @@ class Sitting:
     def _edit_plan(self, edit: Callable[[PlanEdits], Request]) -> None:
         sheet = self._sheet
         self._request = edit(PlanEdits(self._service, sheet.ticket, self._request, sheet.steps))
+        self._has_viewed = False  # the new plan may have new doubts
         if self._request.reply:
             self._say("Your edited reply is kept: check that it still holds.")
 

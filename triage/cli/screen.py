@@ -15,8 +15,8 @@ from triage.cli.keyboard import ESCAPE, key_after
 from triage.cli.story import draft_title, entry_lines, related_lines
 from triage.domain.answers import Answer
 from triage.domain.plans import Step
-from triage.domain.tickets import DecisionKind, Request, Ticket
-from triage.service.story import Story
+from triage.domain.tickets import LEFT_OUT, DecisionKind, Message, Request, Ticket
+from triage.service.story import Entry, Story
 from triage.settings import Policy
 from triage.text import counted, one_line
 
@@ -57,6 +57,7 @@ class Sheet:
     problem: str | None = None  # why the steps can't be approved
     changes: list[str] = field(default_factory=list)  # since the proposal
     news: Sequence[str] = ()
+    keeps_open: bool = False  # the draft is a first reply, so sending it ends nothing
     hides_much: bool = False  # `draw` had to cut the plan, or an assistant's draft
 
 
@@ -81,8 +82,13 @@ def draw(console: Console, sheet: Sheet, policy: Policy) -> None:
         more = Text(f"… {len(section) - share + 1} more lines: press v", "yellow")
         return [*section[: share - 1], *lines(more)]
 
+    def told(entries: Sequence[Entry]) -> Lines:
+        texts = [entry_lines(one, story, is_brief=True)[:_MOST_DRAWN] for one in reversed(entries)]
+        return lines(*(line for one in texts for line in one.split() if line.plain.strip()))
+
     ticket, story = sheet.ticket, sheet.story
     about = dict(render.case_fields(ticket)) | {"Proposal": None, "Doubts": None}
+    about["Why"] = "\n".join(one for one in ticket.reasons if one not in sheet.doubts)
     about["Related"] = one_line(" · ".join(related_lines(ticket, story)), 136)
     place = f" · {sheet.left:,} left" + (f" · {sheet.marked} marked" if sheet.marked else "")
     heading = render.heading(ticket, policy).append(place, "dim")
@@ -102,22 +108,30 @@ def draw(console: Console, sheet: Sheet, policy: Policy) -> None:
     news = lines(*(render.text(line, "bold yellow") for line in sheet.news))
     news = news if len(news) <= 4 else [*news[:3], *lines(Text("…", "yellow"))]
     bottom = [*lines(Rule(style="dim"), *map(_key_line, _key_rows(sheet))), *news]
-    # The newest comes first, so that it is the last thing to be cut.
-    entries = [entry_lines(one, story)[:_MOST_DRAWN] for one in story.entries[-_MOST_ENTRIES:]]
-    said = [line for entry in reversed(entries) for line in entry.split() if line.plain.strip()]
+    # The customer's newest words come first, so that they are the last thing to be cut.
+    unread = [one for one in story.entries if isinstance(one, Message) and one.number in story.new]
+    unread = unread or [story.latest]
+    words = [*lines(Rule(style="dim")), *told(unread[-_MOST_ENTRIES:])]
+    earlier = told([one for one in story.entries[-_MOST_ENTRIES:] if one not in unread])
     is_draft = sheet.reply == ticket.draft
     title = Rule(draft_title(ticket) if is_draft else "Reply", align="left", style="dim")
     sections = [
         lines(render.fields(about.items())),
-        lines(Rule(style="dim"), *said),
+        words + earlier,
         lines(title, _body(sheet.reply, sheet.frame)) if sheet.reply else [],
     ]
     room = max(console.height - len(top) - len(bottom) - 1, 4)
     # Steps are checked against the order, and an answer against the question.
     turns = (1, 0, 1, 2) if sheet.steps else (1, 2, 0, 1, 2)
-    shares = _shares([len(section) for section in sections], room, turns)
+    wanted = [len(section) for section in sections]
+    least = [min(wanted[0], 2), 0, min(wanted[2], 3)] if room > 8 else [1, 0, 1]
+    least = list(map(min, least, wanted))
+    least[1] = min(len(words) + bool(earlier), room - sum(least))
+    shares = _shares(wanted, least, room, turns)
     sheet.hides_much |= bool(ticket.draft_by) and is_draft and shares[2] < len(sections[2])
     body = [line for both in zip(sections, shares, strict=True) for line in cut(*both)]
+    if len(body) < room and any(one.startswith(LEFT_OUT) for one in story.latest.warnings):
+        body += lines(Text(f"{LEFT_OUT}: some lines, which v shows.", "dim"))
     console.clear()
     console.print(SegmentLines([*top, *body, *bottom], new_lines=True), end="")
 
@@ -127,6 +141,8 @@ def _proposal(sheet: Sheet) -> str:
         return render.plan_lines(dict(enumerate(sheet.steps, 1)))
     if sheet.approval:
         return "send the reply" if sheet.is_edited else "send the draft"
+    if sheet.keeps_open:
+        return "none: y sends this first reply, and the ticket keeps waiting"
     if sheet.reply:
         return "none: the draft may not be all; y sends it, k also keeps this open"
     return "none: answer with w or f, refund with m, or add a step with +"
@@ -199,9 +215,11 @@ def _body(reply: str, frame: str) -> Text:
     return render.text("\n".join(s for s in reply.splitlines() if s.strip() and s not in usual))
 
 
-def _shares(wanted: Sequence[int], room: int, turns: Sequence[int]) -> list[int]:
-    """Deals the lines out to the sections, in these turns."""
-    shares = [0] * len(wanted)
+def _shares(
+    wanted: Sequence[int], least: Sequence[int], room: int, turns: Sequence[int]
+) -> list[int]:
+    """Gives each section its least, and deals the other lines out in these turns."""
+    shares, room = list(least), room - sum(least)
     while room and any(share < want for share, want in zip(shares, wanted, strict=True)):
         for index in turns:
             if room and shares[index] < wanted[index]:

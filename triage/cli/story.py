@@ -6,7 +6,7 @@ from rich.text import Text
 from triage.cli import render
 from triage.cli.render import local_time, text
 from triage.domain.plans import actions_of
-from triage.domain.tickets import Event, Message, Ticket
+from triage.domain.tickets import LEFT_OUT, Event, Message, Ticket
 from triage.service.story import Entry, Story
 from triage.settings import Policy
 from triage.text import one_line
@@ -14,9 +14,10 @@ from triage.text import one_line
 _UNSENT = {"sent": "", "pending": " · not sent yet", "failed": " · NOT DELIVERED"}
 
 
-def entry_lines(entry: Entry, story: Story) -> Text:
+def entry_lines(entry: Entry, story: Story, *, is_brief: bool = False) -> Text:
+    """`is_brief` leaves out a message's signature and notices."""
     if isinstance(entry, Message):
-        return _message_lines(entry, is_new=entry.number in story.new)
+        return _message_lines(entry, is_new=entry.number in story.new, is_brief=is_brief)
     if isinstance(entry, Event):
         title, body = f"Note by {one_line(entry.by)} · {local_time(entry.at)}", entry.detail
     else:
@@ -26,17 +27,18 @@ def entry_lines(entry: Entry, story: Story) -> Text:
     return Text("\n").join([text(title, "bold cyan"), *lines])
 
 
-def _message_lines(message: Message, *, is_new: bool) -> Text:
+def _message_lines(message: Message, *, is_new: bool, is_brief: bool) -> Text:
     title = f"Message {message.number} · {local_time(message.sent_at or message.received_at)}"
     lines = [text(title + (f" · {one_line(message.subject)}" if message.subject else ""), "bold")]
     if is_new:
         lines[0] = text("NEW ", "bold yellow").append(lines[0])
-    lines += [text(f"! {warning}", "yellow") for warning in message.warnings]
+    lines.append(text(message.text))
     if message.attachments:
         lines.append(
             text(f"Attached, not opened: {one_line(', '.join(message.attachments))}", "yellow")
         )
-    return Text("\n").join([*lines, text(message.text)])
+    warnings = [one for one in message.warnings if not (is_brief and one.startswith(LEFT_OUT))]
+    return Text("\n").join([*lines, *(text(f"! {one}", "yellow") for one in warnings)])
 
 
 def related_lines(ticket: Ticket, story: Story) -> list[str]:

@@ -22,6 +22,7 @@ PRIORITIES: tuple[Priority, ...] = ("low", "normal", "high", "urgent")
 DecisionKind = Literal["approve", "reject", "reply", "close"]
 PAST_TENSE = {"approve": "approved", "reject": "declined", "reply": "answered", "close": "closed"}
 AGENT = "agent"
+LEFT_OUT = "Not judged, as a signature or notice"  # starts one of a message's warnings
 
 
 class Later(TypedDict):

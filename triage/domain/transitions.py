@@ -19,6 +19,7 @@ from triage.domain.questions import NEAREST_ARTICLE, NO_ARTICLE
 from triage.domain.tickets import PRIORITIES, Decision, Later, Ticket
 
 SENDS_AGAIN = "Approving sends the same reply again, and does nothing else."
+OUTDATED = "The customer wrote again after this was proposed: check that it still holds."
 
 
 def ignore(ticket: Ticket, reason: str) -> None:
@@ -40,6 +41,12 @@ def wait_for_review(ticket: Ticket, reasons: list[str], plan: Plan | None, inter
     ticket.reasons, ticket.plan, ticket.interrupt = reasons, plan, interrupt
     # Once a person has had the ticket, a decision must say that it has seen what is new.
     ticket.seen = ticket.seen or ticket.last
+
+
+def doubt_plan(ticket: Ticket, doubt: str = OUTDATED) -> None:
+    """For a plan that waits, and was made before the latest message."""
+    if ticket.status == "waiting" and ticket.plan and doubt not in ticket.plan["doubts"]:
+        ticket.plan["doubts"].insert(0, doubt)
 
 
 def drop_draft(ticket: Ticket) -> None:
@@ -191,6 +198,7 @@ def hand_over_unread(ticket: Ticket, reason: str) -> None:
     """For a ticket that crashes whatever reads it."""
     if ticket.status == "waiting":
         ticket.ranked = ticket.messages
+        doubt_plan(ticket)
     else:
         ticket.holds.append(reason)
         ticket.handover = ticket.unread = True

@@ -11,6 +11,7 @@ from triage.domain import transitions
 from triage.domain.plans import actions_of
 from triage.domain.questions import NEAREST_ARTICLE
 from triage.domain.tickets import Ticket
+from triage.domain.transitions import OUTDATED
 from triage.graph.build import replanning_graph
 from triage.graph.cases import case_for
 from triage.graph.proposals import check_proposal
@@ -19,8 +20,6 @@ from triage.policy.case import Findings, orders_in
 from triage.policy.drafts import is_routine
 from triage.policy.planning import withdrawal_in
 from triage.store.store import Store
-
-OUTDATED = "The customer wrote again after this was proposed: check that it still holds."
 
 
 class Replanner:
@@ -34,6 +33,7 @@ class Replanner:
             state = self._read(replace(ticket, first=ticket.ranked, corrected_intent=None))
             if steps := actions_of(state["plan"]):
                 ticket.reasons.insert(0, f"Their new message asks to {describe_all(steps)}.")
+                transitions.doubt_plan(ticket, ticket.reasons[0])
             return
         before = actions_of(ticket.plan)
         if self.anew(ticket) and before:

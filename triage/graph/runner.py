@@ -21,7 +21,7 @@ from triage.graph.cases import case_for, contacts, let_down_by, queue_holds, sen
 from triage.graph.checkpoints import PAUSE, Checkpoints, Write, thread_config
 from triage.graph.history import describe_step
 from triage.graph.proposals import check_proposal
-from triage.graph.replanning import OUTDATED, Replanner, pass_on_withdrawal
+from triage.graph.replanning import Replanner, pass_on_withdrawal
 from triage.graph.state import FollowUp, State, Tools
 from triage.policy.answers import answer_digest, asks_customer
 from triage.policy.assess import is_unsatisfied
@@ -221,7 +221,8 @@ class Runner:
         """A follow-up leaves the review open, but can change its plan and its priority."""
         ticket.ranked += 1
         message = self._store.messages.numbered(ticket, ticket.ranked)
-        outdated = [OUTDATED] if ticket.plan else []
+        transitions.doubt_plan(ticket)
+        outdated = [transitions.OUTDATED] if ticket.plan else []
         ticket.reasons = list(dict.fromkeys(outdated + ticket.reasons + message.holds))
         earlier = contacts(self._store, ticket, ticket.ranked)
         try:

@@ -5,8 +5,14 @@ from typing import Literal
 
 from triage import clock
 from triage.connectors.demo import CUSTOMER
-from triage.domain.tickets import Message, Ticket
-from triage.domain.transitions import ignore, resolve_elsewhere, start_afresh, take_next_message
+from triage.domain.tickets import LEFT_OUT, Message, Ticket
+from triage.domain.transitions import (
+    doubt_plan,
+    ignore,
+    resolve_elsewhere,
+    start_afresh,
+    take_next_message,
+)
 from triage.errors import BadInput, Refused
 from triage.intake.echoes import against_sent
 from triage.models import Bounce, Incoming
@@ -130,7 +136,7 @@ def _with_left_out(incoming: Incoming) -> Incoming:
     lines = [line for line in (incoming.untrimmed or "").split("\n") if line and line not in kept]
     if not lines:
         return incoming
-    note = f"Not judged, as a signature or notice: {one_line(' / '.join(lines), _LONGEST_NOTE)}"
+    note = f"{LEFT_OUT}: {one_line(' / '.join(lines), _LONGEST_NOTE)}"
     return replace(incoming, warnings=(*incoming.warnings, note))
 
 
@@ -188,6 +194,7 @@ def _follow_up(store: Store, ticket: Ticket, incoming: Incoming, fingerprint: st
     _keep(store, ticket, incoming, fingerprint)
     if incoming.answered and ticket.status in ("resolved", "needs_info"):
         resolve_elsewhere(ticket)
+    doubt_plan(ticket)
     take_next_message(ticket)
     store.tickets.save(ticket)
     return Submitted(ticket, "follow-up")
