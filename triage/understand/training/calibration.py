@@ -13,8 +13,8 @@ from triage.understand.reader import MAX_RISK
 from triage.understand.training import corpus
 
 _MISS_RATE = 0.0075
-# Whatever a few hundred mails allow, a one-in-ten chance that a person is needed is too much.
-_LAXEST = 0.1
+# Whatever a few hundred mails allow, a one-in-twenty chance that a person is needed is too much.
+_LAXEST = 0.05
 
 
 def calibrate(hub: Hub, kind: str, folder: Path = SHIPPED) -> str:
