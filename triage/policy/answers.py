@@ -6,8 +6,10 @@ from triage.domain.orders import OrderFacts
 from triage.domain.questions import NO_ARTICLE
 from triage.languages.cues import fold, has_cue
 from triage.policy.case import Findings, Part, language_of, pick_for, routine_asks
-from triage.policy.progress import HAS_LEFT, progress, shipment_time
+from triage.policy.progress import HAS_LEFT, NOT_SHIPPED, progress, shipment_time
 from triage.text import digest, one_line
+
+_UNDELIVERED = (*NOT_SHIPPED, "partly shipped", "shipped", "completed")
 
 
 @dataclass
@@ -145,6 +147,8 @@ def _order_status(order: OrderFacts, findings: Findings, answer: Answer) -> None
         answer.checks.append(f"{name} is late: it was due by {late_since}.")
         _add(answer, {"kind": "delay"})
     answer.parts.append(part)
+    if reached in _UNDELIVERED and _has_moved(findings):
+        answer.gaps.append(f"The customer speaks of a move or another address: check {name}'s.")
     if reached in ("cancelled", "refunded") and _has_refund(order) and not order["pending_here"]:
         _add(answer, {"kind": "refund_status", "order": order})
     if reached in ("delivered", "completed") and customer_says("not_here", findings):
@@ -152,6 +156,12 @@ def _order_status(order: OrderFacts, findings: Findings, answer: Answer) -> None
         answer.parts.append({"kind": "not_received", "order_id": name})
     elif reached == "on hold":
         answer.checks.append(f"{name} is on hold, and the agent cannot say why.")
+
+
+def _has_moved(findings: Findings) -> bool:
+    """Said in passing. A request to change the address has its own plan and draft."""
+    is_asked = findings["understanding"]["intent"] == "change_order"
+    return not is_asked and customer_says("moved", findings)
 
 
 def _about_another_parcel(order: OrderFacts, findings: Findings) -> str | None:

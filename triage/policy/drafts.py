@@ -41,7 +41,7 @@ def draft_for(
     pick = pick_for(findings, understanding["intent"])
     is_unknown = "account" in findings and (pick["missing"] or not pick["orders"])
     if is_unknown and all(ask["intent"] in ON_ORDERS for ask in asks):
-        if _may_be_a_shopper(findings):
+        if not _is_sure(asks) or _may_be_a_shopper(findings):
             return others, plan
         # Never complete: approving a request must not quietly send a question in its place.
         listed = [] if pick["missing"] else pick["candidates"]

@@ -126,3 +126,27 @@ def test_the_reviewer_is_told_when_the_refund_window_has_passed(days, is_told):
     found = findings("refund_request", orders=[order(placed_at="2026-01-01T00:00:00Z")])
     decided = decide(found, refund_window_days=days)
     assert ("window" in " ".join(decided["reasons"] + decided["plan"]["doubts"])) == is_told
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "waits"),
+    [
+        ("en", "I have moved since I placed it.", True),
+        ("en", "We moved house yesterday btw.", True),
+        ("en", "I think it has my old address.", True),
+        ("de", "Wir sind letzte Woche umgezogen.", True),
+        ("fr", "J'ai déménagé hier.", True),
+        ("es", "Me he mudado.", True),
+        ("it", "Mi sono appena trasferita.", True),
+        ("nl", "Ik ben gisteren verhuisd.", True),
+        ("pt", "Mudei de casa ontem.", True),
+        ("en", "The tracking hasn't moved. Has it moved at all?", False),
+        ("en", "We moved the party to Friday. This is my new email address.", False),
+    ],
+)
+def test_one_who_has_moved_is_not_just_told_that_the_parcel_is_coming(language, text, waits):
+    for status, is_held in (("shipped", waits), ("delivered", False)):
+        found = findings("order_status", orders=[order(status)], texts=[text])
+        found["understanding"]["language"] = language
+        decided = decide(found)
+        assert (bool(decided["reasons"]), decided["plan"]) == (is_held, None)

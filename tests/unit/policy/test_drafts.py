@@ -61,6 +61,10 @@ def test_a_request_without_an_order_gets_a_question_that_approving_does_not_send
     assert outcome(held("refund_request", orders=[])) == (["which_order"], False)
 
 
+def test_a_faint_hint_of_a_request_is_not_told_that_no_order_was_found():
+    assert outcome(held("change_order", orders=[], confidence=0.03)) == ([], False)
+
+
 def test_one_who_has_bought_nothing_and_has_questions_is_not_asked_for_an_order():
     found = held("change_order", "general_question", "change_order", orders=[])
     found["account"]["has_orders"] = False
