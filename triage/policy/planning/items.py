@@ -11,6 +11,8 @@ from triage.policy.planning.mail import WORD, Mail, inside, is_open
 from triage.policy.planning.mentions import Mention, are_joined
 from triage.policy.planning.requests import CUES, OF_ORDERS, Request
 
+_PLAIN = ("arrived", "filler", "article", "order", "and")  # cues that tell of no fault
+
 
 @dataclass
 class Choice:
@@ -24,8 +26,13 @@ class Choice:
 def is_kept(mail: Mail, mention: Mention, among: Sequence[Mention]) -> bool:
     """As in "the jug is fine" or "everything except the jug"."""
     place = mention.noun[0]
-    if mail.follows("except", place, 4):
+    if mail.follows("except", place, 4) or _is_all_that_came(mail, mention, among):
         return True
+    earlier = [one for one in among if inside(one.noun[0], (mail.sentence_at(place)[0], place))]
+    if mail.follows("in_place_of", place, 3) and any(
+        _is_all_that_came(mail, one, among) for one in earlier
+    ):
+        return False  # "I only got the jug, not the cup"
     start, end = mail.clause_at(place)
     is_followed = any(
         end <= one.noun[0] < mail.sentence_at(place)[1]
@@ -44,6 +51,32 @@ def is_kept(mail: Mail, mention: Mention, among: Sequence[Mention]) -> bool:
     if goes_on and not is_followed and not mail.follows("keeping", place, 2):
         return False
     return mail.follows("kept", place, 2) or (mail.has("kept", (start, end)) and not asks)
+
+
+def _is_all_that_came(mail: Mail, mention: Mention, among: Sequence[Mention]) -> bool:
+    """As in "the box only had the jug in it", but not "I only got the jug today, and it leaks"."""
+    start, end = mail.clause_at(mention.noun[0])
+    only = mail.cues("alone", (start, mention.noun[0]))
+    end = min([end, *(cue.start() for cue in mail.cues("and", (mention.noun[1], end)))])
+    if not only or not mention.goods or not mail.has("arrived", (start, end)):
+        return False
+    said, rest = (only[-1].end(), end), (end, mail.sentence_at(mention.noun[0])[1])
+    if mail.has("faulty", said) or mail.has("short", said):
+        return False
+    if mail.has("it", rest) and mail.has("faulty", rest):
+        return False
+    is_counted = count_in(mail, mention.span, mention.noun, mention.goods)
+    several = [one for one in mention.goods if one.available > 1]
+    if any(is_counted or not is_plural(mail, mention, one) for one in several):
+        return False  # some of that line are missing
+    known = [one.noun for one in among if one.goods]
+    known += [cue.span() for name in _PLAIN for cue in mail.cues(name, (start, end))]
+    return all(
+        inside(word.start(), *known)
+        or mail.words.options(word[0])
+        or any(word[0] in one.name_words for one in mention.goods)
+        for word in WORD.finditer(mail.folded, *said)
+    )
 
 
 def choose(mail: Mail, request: Request, mentions: Sequence[Mention]) -> Choice:

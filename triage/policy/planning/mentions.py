@@ -87,6 +87,8 @@ def _translated(
             continue
         before = WORD.findall(mail.folded, mail.clause_at(span[0])[0], span[0])[-2:]
         is_led = any(mail.words.is_a("article", w) or mail.words.is_number(w) for w in before)
+        # "It only had the jug, no cup"
+        is_led |= len(before) == 1 and mail.has("alone", (mail.sentence_at(span[0])[0], span[0]))
         if inside(span[0], *tags) or ((is_led or not before) and not _is_verb(mail, span, tags)):
             yield span, meant, True
 
