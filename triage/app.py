@@ -15,6 +15,7 @@ from triage.connectors.registry import Connectors, section_types
 from triage.domain.money import Money
 from triage.domain.ports import Accounts, Encoder, Writer
 from triage.errors import BadInput
+from triage.policy.case import UNTOLD_STATUS
 from triage.settings import Settings
 from triage.settings.file import load_settings
 from triage.store.database import Database
@@ -230,7 +231,8 @@ class App:
             if customer.balance is not None:
                 known["balance"] = str(Money(customer.balance, customer.currency))
         fields = self.settings.lookups[name].fields(language)
-        return {field: (known.get(field) or "").strip() or None for field in fields}
+        told = {field: (known.get(field) or "").strip() or None for field in fields}
+        return told if "status" in told else {**told, UNTOLD_STATUS: known.get("status") or ""}
 
     @property
     def tools(self) -> "Tools":

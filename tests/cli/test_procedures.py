@@ -41,6 +41,7 @@ def test_a_procedure_waits_with_the_arguments_of_the_mail(saas):
         "Any chance of a trial extension?": ({"days": 7}, False),
         "Could you extend the trial by two more weeks?": ({"days": 14}, False),
         "Please extend my trial by 90 days": ({"days": 30}, True),
+        "Could you extend our trial until 20 January?": ({"days": 7}, True),
         "Please move us to the team plan": ({"plan": "Team"}, False),
         "I would like to upgrade to a bigger plan": ({}, True),
     }
@@ -90,6 +91,16 @@ def test_a_lookup_tells_the_senders_own_fields_and_nothing_in_their_place(saas):
     for sender in (LEE, "stranger@example.com"):
         ticket = saas.ask(f"When does my plan renew? I am {KIM}", sender)
         assert ticket["status"] == "waiting" and "2027" not in str(ticket)
+
+
+def test_a_lookup_waits_if_the_account_has_lapsed_or_the_question_is_of_another_time(saas):
+    rows = f"{KIM},Pro,2020-03-01,active\n{LEE},Pro,2020-03-01,Past_Due"
+    saas("import", "customers", saas.write("more.csv", f"email,Plan,Renews on,Status\n{rows}"))
+    coming, last = "When is my next billing date?", "When was my last billing date?"
+    tickets = worked(saas, [coming, last])
+    assert "renews on 2020-03-01" in tickets[coming]["reply"]
+    assert tickets[last]["status"] == "waiting" and "2020" not in str(tickets[last])
+    assert "Past_Due" in saas.ask(coming, LEE)["reasons"][0]
 
 
 @pytest.mark.parametrize(

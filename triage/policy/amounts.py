@@ -28,6 +28,8 @@ _UNITS = {
 }
 _CODES = "|".join(sorted({code.lower() for codes in _UNITS.values() for code in codes}))
 _NUMBER = r"\d{1,3}(?:[ '\u00a0\u202f]\d{3})+(?:[.,]\d\d)?|\d{1,9}(?:[.,]\d{1,3}){0,3}|\.\d\d"
+_UNIT = rf"(?<![a-z])(?:{'|'.join(_UNITS)}|{_CODES})(?![a-z])"
+SUM = rf"{_UNIT}\s?(?:{_NUMBER})|(?:{_NUMBER})\s?{_UNIT}"  # in any currency, in folded text
 _CENTS = re.compile(r"(\d+) ([^\W\d]+) (?:[^\W\d]{1,3} )?(\d\d?) cent\w*")
 _NEAR = 40  # characters
 

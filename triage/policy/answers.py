@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from triage.domain.orders import OrderFacts
 from triage.domain.questions import NO_ARTICLE
 from triage.languages.cues import fold, has_cue
-from triage.policy.case import Findings, Part, language_of, pick_for, routine_asks
+from triage.policy.case import UNTOLD_STATUS, Findings, Part, language_of, pick_for, routine_asks
 from triage.policy.progress import HAS_LEFT, NOT_SHIPPED, progress, shipment_time
 from triage.text import digest, one_line
 
@@ -86,10 +86,18 @@ def _from_record(findings: Findings, answer: Answer) -> None:
             _balance(findings, answer)
         elif fields is None:
             answer.gaps.append(f'No lookup answers: "{one_line(words, 160)}"')
-        elif missing := [field for field, value in fields.items() if value is None]:
-            answer.gaps.append(f"The sender's record has no {', '.join(missing)}, for {name}.")
         else:
-            answer.parts.append({"kind": "lookup", "lookup": name, "fields": fields})
+            _lookup(name, dict(fields), answer)
+
+
+def _lookup(name: str, fields: dict[str, str | None], answer: Answer) -> None:
+    status = one_line(fields.pop(UNTOLD_STATUS, None) or "", 60)
+    if missing := [field for field, value in fields.items() if value is None]:
+        answer.gaps.append(f"The sender's record has no {', '.join(missing)}, for {name}.")
+    elif has_cue("lapsed", fold(status).replace("_", " ").replace("-", " "), None):
+        answer.gaps.append(f'The sender\'s status is "{status}", so {name} may not be true.')
+    else:
+        answer.parts.append({"kind": "lookup", "lookup": name, "fields": fields})
 
 
 def _balance(findings: Findings, answer: Answer) -> None:

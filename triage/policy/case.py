@@ -9,6 +9,9 @@ from triage.domain.tickets import DecisionKind, Priority
 from triage.domain.understanding import Ask, Understanding
 from triage.languages import ENGLISH
 
+# Beside the fields of a lookup whose reply leaves out the record's `status`.
+UNTOLD_STATUS = "untold status"
+
 
 class Case(TypedDict):
     """What the runner tells the graph."""

@@ -20,7 +20,7 @@ _STREET_BEFORE = r"\b<street_before>\.?(?: (?!<order>\b)[^\W\d]+){0,4},? (?:n[oÂ
 _STREET_AFTER = r",?(?: (?!<filler>\b|on\b|in\b|to\b|at\b)[^\W\d]+\.?){0,3} <street_after>\b"
 _DATE = re.compile(r"\d\d?/\d\d?|\d{1,4}[-/]\d\d?[-/]\d{1,4}|\d+(?:st|nd|rd|th|am|pm)")
 _YEAR = re.compile(r"(?:19|20)\d\d")
-_PHONE = re.compile(
+PHONE = re.compile(
     r"(?<![\w#-])(?:(?:\+|\(?0|\(\d{3}\))\d{0,4}\)?(?:[ ./-]{1,3}\(?\d{1,8}\)?){2,6}"
     r"|0\d{2,4}[ /-]\d{4,8}|(?:\d{3}[ .-])?\d{3}[.-]\d{4}|\d{3} \d{3} \d{3,4})(?![\w-])"
 )
@@ -102,7 +102,7 @@ def _possible_ids(text: str) -> Iterator[tuple[str, str, bool]]:
     text = _LINK_OR_ADDRESS.sub(" ", text) if "@" in text else text
     taken = {
         at
-        for shape in (_PHONE, _POSTCODE)
+        for shape in (PHONE, _POSTCODE)
         for match in shape.finditer(text)
         for at in range(*match.span())
     }

@@ -77,6 +77,18 @@ def by_date(folded: str, orders: Sequence[OrderFacts], language: str, at: str) -
     return []
 
 
+def date_pattern(language: str) -> str:
+    """For `cues.pattern`: a date with its year or its range, or a named day to go on until."""
+    months, weekdays = ("|".join(names) for names in _calendar(language))
+    day, year = r"\d\d?(?:st|nd|rd|th|er|o|\.)?", r"(?:,? (?:<date_link> )?\d{4})?"
+    return (
+        rf"\b(?:(?:{day}(?: ?[-–] ?| \w{{1,3}} ))?{day} ?(?:<date_link> )?(?:{months}){year}"
+        rf"|(?:(?:{months})\.? (?:the )?|<until> ){day}(?![./-]\d| <unit>\b){year}"
+        rf"|<until> (?:\w+ ){{0,3}}(?:{months}|{weekdays})|\d\d?(?:st|nd|rd|th)(?! <unit>\b)"
+        r"|\d{1,4}([./-])\d\d?\1\d{1,4}|\d\d?/\d\d?)\b"
+    )
+
+
 def _days(folded: str, language: str, today: date) -> Iterator[tuple[int | None, int | None]]:
     """Each a month and a day of it. None stands for any."""
     months, weekdays = _calendar(language)

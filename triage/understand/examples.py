@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean
 
 from triage.domain.understanding import Ask
-from triage.languages import ENGLISH, reply_language
+from triage.languages import ENGLISH, cues, reply_language
 from triage.languages.plan_words import fold, plan_words
 from triage.languages.sentences import Span, sentence_spans
 from triage.understand.asks import SURE
@@ -96,6 +96,7 @@ class Examples:
         is_same = (
             bool(name) and max(self.similarity(language, text, self.lookups[name])) >= _THE_SAME
         )
+        is_same = is_same and not self._is_of_another_time(text, language, name)
         if not heard and not is_same:
             return
         kinds = {self._fact(part, language) for part in _clauses(text, language)}
@@ -118,9 +119,20 @@ class Examples:
         """A lookup's name, None for the balance, or "other" for what nothing answers."""
         balance = max(self.similarity(language, text, _BALANCE))
         score, name = self._nearest(text, language, self.lookups)
-        if score >= max(_LIKE if language == ENGLISH else _LEAST, balance):
+        least = max(_LIKE if language == ENGLISH else _LEAST, balance)
+        if score >= least and self._is_of_another_time(text, language, name):
+            time = _times([text], language)
+            alike = {key: own for key, own in self.lookups.items() if time <= _times(own, None)}
+            score, name = self._nearest(text, language, alike)
+            return name if score >= least else "other"
+        if score >= least:
             return name
         return "other" if max(self.similarity(language, text, _OTHER_FACTS)) > balance else None
+
+    def _is_of_another_time(self, text: str, language: str, name: str) -> bool:
+        """To the encoder, "my last bill" and "my next bill" are nearly the same."""
+        asked, known = _times([text], language), _times(self.lookups[name], None)
+        return bool(asked and known) and not asked & known
 
     def _nearest(
         self, text: str, language: str, groups: Mapping[str, Sequence[str]]
@@ -141,6 +153,11 @@ class Examples:
             found = map(self.find, self.procedures[name])
             self._read_as[name] = {ask["intent"] for one in found for ask in one.risky}
         return self._read_as[name]
+
+
+def _times(texts: Sequence[str], language: str | None) -> set[str]:
+    folded = cues.fold("\n".join(texts))
+    return {time for time in ("past", "future") if cues.has_cue(time, folded, language)}
 
 
 def _clauses(text: str, language: str) -> Iterator[str]:

@@ -6,14 +6,22 @@ from contextlib import suppress
 from typing import Any
 
 from triage.domain.plans import Plan, new_step
+from triage.languages.cues import pattern
 from triage.languages.plan_words import fold, plan_words
 from triage.languages.sentences import Span
+from triage.policy.amounts import SUM
+from triage.policy.mentions import PHONE, digits_of
+from triage.policy.order_clues import date_pattern
 from triage.policy.planning.mail import WORD, Mail
 from triage.settings.procedures import Argument, Procedure
 
 _SURE = 0.68  # of the likeness to its examples
 _DAYS = {"day": 1, "week": 7, "fortnight": 14, "month": 30}
 _NUMBER = re.compile(r"(?<![\w#.,/:-])\d{1,9}(?:[.,]\d{1,2})?(?![\w/:]|[.,-]\d)")
+_REFERENCE = (
+    r"#\s?\d+|\b<order>(?:\W{1,3}<number>){0,3}\W{0,3}[a-z]{0,4}-?\d{3,}"
+    r"|\b<other_number>\W{1,3}\d{5,}|\d{7,}"
+)
 _SHAPES = {
     "email": r"[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}",
     "date": r"\b\d{4}-\d\d-\d\d\b",
@@ -63,9 +71,14 @@ def _said(mail: Mail, spans: Sequence[Span], name: str, procedure: Procedure) ->
     """The values in a later message, else in the request, else around it. None: unclear."""
     argument = procedure.args[name]
     is_only = sum(one.is_number for one in procedure.args.values()) == 1
+    is_passed_over = False
     for places in (*([one] for one in reversed(mail.later)), spans, [mail.whole]):
         text = "\n".join(mail.text[start:end] for start, end in places)
         if argument.is_number:
+            text, dates = _without_dates(mail, text)
+            text, others = _without_references(mail, text, argument)
+            is_request = places is spans or places != [mail.whole]  # and not, say, a signature
+            is_passed_over |= bool(dates or (others and is_request))
             found = _numbers(mail, text, name, any_will_do=is_only and places is spans)
             # "We have 3 days left" stands beside many a request that names no number.
             found += [None] if found and places == [mail.whole] != spans else []
@@ -82,15 +95,29 @@ def _said(mail: Mail, spans: Sequence[Span], name: str, procedure: Procedure) ->
             found = []
         if found:
             return found
-    is_optional = argument.default is not None
-    return [None] if is_optional and argument.type in ("boolean", "date") else []
+    is_unclear = is_passed_over or argument.type in ("boolean", "date")
+    return [None] if is_unclear and argument.default is not None else []
+
+
+def _without_dates(mail: Mail, text: str) -> tuple[str, int]:
+    """Folded and in digits, and how many were taken out."""
+    language = mail.words.language
+    return pattern(date_pattern(language), language).subn(";", fold(mail.words.in_digits(text)))
+
+
+def _without_references(mail: Mail, text: str, argument: Argument) -> tuple[str, int]:
+    """Nor order numbers and phone numbers. Only a `number` may be a sum of money."""
+    own = [digits for order in mail.orders if len(digits := digits_of(order["id"])) >= 4]
+    shapes = [PHONE.pattern, pattern(_REFERENCE, mail.words.language).pattern]
+    shapes += [rf"\b{digits}\b" for digits in own]
+    shapes += [SUM] if argument.type == "integer" else []
+    return re.subn("|".join(shapes), ";", text)
 
 
 def _numbers(mail: Mail, text: str, name: str, *, any_will_do: bool) -> list[Any]:
     """Numbers that count what the argument is named after, with weeks turned into days."""
     words, noun = mail.words, fold(name).rpartition("_")[2]
     per = next((days for unit, days in _DAYS.items() if plan_words(None).is_a(unit, noun)), None)
-    text = fold(words.in_digits(text))
     counted: list[Any] = []
     bare: list[Any] = []
     for match in _NUMBER.finditer(text):
