@@ -11,9 +11,9 @@ from types import EllipsisType, SimpleNamespace
 from typing import Any, Self, overload
 
 from triage.domain import tickets
-from triage.domain.money import parse_amount
 from triage.domain.tickets import DecisionKind, Priority, Request, Status
 from triage.errors import BadInput, PartlyDone, ServiceError
+from triage.intake.amounts import typed_amount
 from triage.service.api import Service
 from triage.service.reviewer import reviewer
 from triage.settings.file import find_home
@@ -128,7 +128,7 @@ class Desk:
             by,
             note,
             seen,
-            amount=None if amount is None else parse_amount(str(amount)),
+            **typed_amount(None if amount is None else str(amount)),
             order=_words("order", order),
             reply=_words("reply", reply),
             skip=tuple(skip),

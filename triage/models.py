@@ -42,6 +42,7 @@ class Incoming:
     untrimmed: str | None = None  # `text` before a signature, footer or banner was left out
     quoted: str = ""  # the mail that it quotes, to compare with what was sent
     is_reaction: bool = False  # a "like" in place of words
+    name: str | None = None  # that the sender goes by in their mail's From
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,7 @@ def test_a_shop_and_a_mailbox_are_checked_and_tried_and_the_cron_line_works(home
                 ("replies come from", "support"),
                 ("is not an e-mail address", USER),
                 ("[USD]", ""),
+                ("sent back to", ""),
                 ("Where are your orders", "woo"),
                 ("Its address", f"{shop.url}/shop/"),
                 ("Consumer key", "ck_1"),
@@ -80,6 +81,7 @@ def test_a_file_of_orders_is_imported_and_a_second_run_keeps_the_answers(home):
             ("Its name", "Oak"),
             ("replies come from", ""),
             ("[USD]", "eur"),
+            ("sent back to", "4 Mill Lane, Leeds"),
             ("Where are your orders", "file"),
             ("file of orders", "missing.csv"),
             ("There is no file", f"'{orders}'"),
@@ -92,10 +94,11 @@ def test_a_file_of_orders_is_imported_and_a_second_run_keeps_the_answers(home):
         )
         assert terminal.end() == 0 and b"A-1001 has shipped" in terminal.raw
     before = settings(home)
+    assert before["shop"]["return_address"] == "4 Mill Lane, Leeds"
     assert before["policy"] == {"refund_on_cancel": True, "draft_only": True}
     with Terminal(home, "init") as terminal:
         terminal.see("[Oak]")
-        terminal.type("\n" * 9)
+        terminal.type("\n" * 10)
         terminal.see("What shall it try")
         assert terminal.end("\x03") == 130
     assert settings(home) == before

@@ -38,7 +38,7 @@ def list_actions(
     service = common.open_service(context)
     app, bookings = service.app, service.actions()
     common.say_if_demo(app)
-    to_do = [one for one in bookings if one.action.status == "recorded" and one.demo == app.demo]
+    to_do = [one for one in bookings if one.is_to_do and one.demo == app.demo]
     bookings = to_do if todo else bookings
     if json:
         for booking in bookings:
@@ -49,19 +49,20 @@ def list_actions(
         _print(bookings, is_live=not app.demo)
         if to_do and not app.demo:
             notice(
-                f"{counted(len(to_do), 'action')} recorded only: a person carries those out in the "
-                "shop, then runs `triage actions done KEY`."
+                f"{counted(len(to_do), 'action')} recorded only, or with work by hand: a person "
+                "carries those out in the shop, then runs `triage actions done KEY`."
             )
 
 
 def _print(bookings: list[Booking], *, is_live: bool) -> None:
-    from triage.catalog.actions import describe
     from triage.cli.render import local_time, styled, table, text
 
     grid = table("Key", "Date", "Ticket", "Action", "Status", "By")
     for booking in bookings:
         action = booking.action
-        what = describe(action.as_step()) + (" (demo)" if booking.demo and is_live else "")
+        what = _described(booking) + (" (demo)" if booking.demo and is_live else "")
+        if booking.by_hand and action.status != "failed":
+            what += f"\nBy hand: {booking.by_hand}"
         cells = (action.key[:_KEY_SHOWN], local_time(booking.created_at)[:10], action.ticket, what)
         grid.add_row(*map(text, cells), styled(action.status), text(action.by))
     for number in (0, 1, 4):
@@ -96,6 +97,13 @@ def void(context: typer.Context, key: Key, by: common.By = None, json: common.Js
 
 
 def _told(booking: Booking) -> str:
+    return f"{booking.action.ticket}: {_described(booking)}. {booking.detail}"
+
+
+def _described(booking: Booking) -> str:
+    """With no order, only the customer tells a person where to do it."""
     from triage.catalog.actions import describe
 
-    return f"{booking.action.ticket}: {describe(booking.action.as_step())}. {booking.detail}"
+    action = booking.action
+    whose = f" for {action.customer}" if action.customer and not action.order else ""
+    return describe(action.as_step()) + whose

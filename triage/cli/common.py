@@ -81,7 +81,7 @@ def reading_from(mapping: Sequence[str] | None, prefix: str = "", **given: str |
 
 def say_if_demo(app: App) -> None:
     if app.demo:
-        notice("Demo shop: nothing is sent or paid. `triage import orders FILE` loads yours.")
+        notice("Demo shop: nothing is sent or paid until you `triage import` orders or articles.")
 
 
 def say_if_queued(app: App) -> None:

@@ -53,6 +53,7 @@ class Guide:
             ("name", "Its name, which signs replies"),
             ("address", "The address that replies come from"),
             ("currency", "The currency of orders that name none"),
+            ("return_address", "The postal address that goods are sent back to"),
         ):
             _until_right(partial(self._shop, key, question))
         _heading("Orders")

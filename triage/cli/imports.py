@@ -98,7 +98,12 @@ def report(app: App, kind: str, was_demo: bool, result: Imported, *, json: bool)
     if was_demo and app.store.recall("live"):
         notice("The demo shop is now off: only your own orders and articles are used.")
     elif was_demo:
-        notice("The demo shop stays on until orders or articles are imported.")
+        notice(
+            "The demo shop still answers. Decisions made meanwhile are only practice: nothing is "
+            "sent or paid, and they leave the to-do list when it ends. To end it, run "
+            "`triage import articles DIR` or `triage import orders FILE`.",
+            style="yellow",
+        )
     kept = "" if kind == "articles" else " See `triage quarantine`."
     fail_on(
         [f"{counted(result.unreadable, 'record')} could not be read.{kept}"]

@@ -9,10 +9,10 @@ from triage.cli import common
 from triage.cli.outcome import show_outcome
 from triage.cli.output import fail_on, notice
 from triage.cli.work import settle_and_show
-from triage.domain.money import parse_amount
 from triage.domain.plans import steps_of
 from triage.domain.tickets import DecisionKind, Request, Ticket
 from triage.errors import BadInput, TriageError
+from triage.intake.amounts import typed_amount
 from triage.service.api import Service
 from triage.text import counted, one_line, storable
 
@@ -104,7 +104,7 @@ def resume(
     request = Request(
         kind=kind,
         by=common.reviewer(by),
-        amount=None if amount is None else parse_amount(amount),
+        **typed_amount(amount),
         order=order and storable(order),
         reply=reply and storable(reply),
         note=note and storable(note),

@@ -6,11 +6,11 @@ from typing import Any
 
 from triage.catalog.actions import ACTIONS, action_named, describe
 from triage.cli import prompts, render
-from triage.domain.money import parse_amount
 from triage.domain.orders import OrderFacts, order_named
 from triage.domain.plans import Step, new_step
 from triage.domain.tickets import Request, Ticket
 from triage.errors import BadInput
+from triage.intake.amounts import typed_amount
 from triage.service.api import Service
 from triage.text import one_line
 
@@ -26,9 +26,9 @@ class PlanEdits:
         order = None if self.ticket.order or self.request.order else self._ask_order()
         refunds = [n for n, step in enumerate(self.steps, 1) if step["action"] == "refund"]
         step = self._ask_step("Which refund", refunds) if len(refunds) > 1 else None
-        amount = parse_amount(_needed("Amount to refund"))
+        amount = typed_amount(_needed("Amount to refund"))
         order = order or (None if refunds else self.request.order)
-        return self._checked(amount=amount, order=order, step=step)
+        return self._checked(**amount, order=order, step=step)
 
     def order(self) -> Request:
         order = self._ask_order()
@@ -99,7 +99,7 @@ class PlanEdits:
             priced = "as it is" if step["amount"] else "all that is left"
             priced = "the items' price" if details.get("lines") else priced
             if typed := prompts.ask(f"Amount to refund (Enter: {priced})"):
-                details["amount"] = parse_amount(typed)
+                details |= typed_amount(typed)
         procedure = self.service.settings.procedures.get(action.name)
         for name in procedure.args if procedure else (*action.args, *action.optional_args):
             now = one_line(str(step["args"].get(name, "")))

@@ -1,6 +1,5 @@
 """Exact money: an integer count of minor units, by ISO 4217, with its currency."""
 
-import re
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
@@ -53,14 +52,3 @@ class Money:
 
     def __str__(self) -> str:
         return f"{self.amount} {self.currency}"
-
-
-def parse_amount(text: str) -> Decimal:
-    """An amount that a reviewer typed. Only unmistakable spellings are taken."""
-    text = text.strip()
-    if not re.fullmatch(r"[0-9]{1,15}(\.[0-9]{1,4}|,[0-9]{2})?|\.[0-9]{1,4}", text):
-        raise BadInput(f"{text!r} is not an amount. Write a positive number such as 12.50.")
-    amount = Decimal(text.replace(",", "."))
-    if not amount:
-        raise BadInput("The amount must be more than zero. To pay nothing, use --reject.")
-    return amount

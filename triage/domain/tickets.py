@@ -166,6 +166,10 @@ class Request:
     anyway: bool = False  # approves despite what has changed since the proposal
     plan: tuple[Step, ...] | None = None  # as edited so far on the screen, in place of the proposal
     shown: tuple[Step, ...] | None = None  # on the reviewer's screen: no others are carried out
+    currencies: tuple[str, ...] = ()  # that a sign typed with `amount` may mean
+
+    def may_be_in(self, currency: str) -> bool:
+        return not self.currencies or currency in self.currencies
 
     @property
     def edits(self) -> str | None:

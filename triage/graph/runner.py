@@ -185,7 +185,7 @@ class Runner:
         ticket.risk = "high" if understanding["reasons"] or handover else "low"
         ticket.demo, ticket.ranked = self._store.demo, ticket.last
         ticket.holds, ticket.unread, ticket.crashes = [], False, 0
-        ticket.name = name_in(state) or ticket.name
+        ticket.name = name_in(state) or self._store.shop.name_of(ticket.sender) or ticket.name
         ticket.order, ticket.candidates = assessment["order"], assessment["candidates"]
         if answers := state.get("answers"):
             quoted = (answers["guess"] if assessment.get("is_guess") else answers)["sources"]

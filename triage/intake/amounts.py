@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
+from typing import Any
 
 from triage.domain.money import decimals
 from triage.errors import BadInput
@@ -83,6 +84,24 @@ def parse_amount(
     if len(signs) == 2:  # "$5 CAD"
         signs = [currency_of(signs, "")]
     return Decimal("-" + digits if negative else digits), signs[0] if signs else None
+
+
+def typed_amount(text: str | None) -> dict[str, Any]:
+    """A sum that a reviewer typed, as a `Request`'s `amount` and `currencies`."""
+    if text is None:
+        return {}
+
+    def settle() -> DecimalMark:
+        if "," in text:
+            raise BadInput(f"{text.strip()} could mean thousands. Write it without that mark.")
+        return "point"  # whether 1.250 can be meant depends on the order's currency
+
+    amount, sign = parse_amount(text.strip(), None, settle)
+    if amount < 0 or re.search(r"\d[eE][-+]?\d", text):
+        raise BadInput(f"{text!r} is not an amount. Write a positive number such as 12.50.")
+    if not amount:
+        raise BadInput("The amount must be more than zero. To pay nothing, use --reject.")
+    return {"amount": amount, "currencies": tuple(sorted(_meanings(sign))) if sign else ()}
 
 
 def mark_shown(value: object) -> DecimalMark | None:

@@ -1,5 +1,6 @@
 """One mail as a message for the desk."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -19,6 +20,7 @@ from triage.text import one_line
 
 _USUAL_HEADERS = ("From", "To", "Subject", "Date", "Message-ID", "Received", "Content-Type")
 _SEEN_BY = ("To", "Cc")
+_NAME = re.compile(r"(?:[^\W\d_]+(?:\.? |[-'’])){0,4}[^\W\d_]+\.?")
 _NO_TEXT = "(no text)"
 
 
@@ -75,7 +77,16 @@ def _incoming(mail: Message, raw: bytes, options: ReadOptions) -> Incoming:
         untrimmed=words.untrimmed,
         quoted=words.quoted,
         is_reaction=is_reaction,
+        name=_name(mail, origin.sender),
     )
+
+
+def _name(mail: Message, sender: str | None) -> str | None:
+    """Only what reads as a name, since a reply repeats it to an address that may be forged."""
+    name = mime.header(mail, "From").partition("<")[0].strip(" \"'")
+    if not sender or mime.addresses(mail, "From") != [sender] or name == sender.partition("@")[0]:
+        return None
+    return name if len(name) <= 60 and _NAME.fullmatch(name) else None
 
 
 def _words(mail: Message, body: mime.Body, own: frozenset[str]) -> quotes.Words:

@@ -117,7 +117,13 @@ class Editor:
                 _set_money(step, price_of(step["lines"], self._order(step), self.ledger))
         if request.amount is not None:
             step = _only(steps, _pays, "--amount")
-            money = Money.of(request.amount, self._order(step)["currency"])
+            currency = self._order(step)["currency"]
+            if not request.may_be_in(currency):
+                raise BadInput(
+                    f"{step['order']} is in {currency}, and the amount has another currency's "
+                    f"sign. Give it in {currency}."
+                )
+            money = Money.of(request.amount, currency)
             if request.amount.as_tuple().exponent == -3 and decimals(money.currency) < 3:
                 raise BadInput(
                     f"{request.amount} could mean thousands. Write it without that mark."

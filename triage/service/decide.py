@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import cast
 
 from triage import clock
-from triage.catalog.actions import action_named, describe, describe_all
+from triage.catalog.actions import ON_ORDERS, action_named, describe, describe_all
 from triage.connectors.demo import CUSTOMER
 from triage.connectors.registry import Connectors
 from triage.connectors.routing import channel_for
@@ -16,6 +16,7 @@ from triage.domain.transitions import accept_decision
 from triage.errors import Refused
 from triage.models import Action, Example, Order
 from triage.policy.beside import as_of_now
+from triage.policy.by_hand import by_hand
 from triage.policy.case import Part
 from triage.policy.editing import Steps
 from triage.policy.mentions import is_name_of
@@ -206,6 +207,8 @@ class Decider:
         approval = self._approval(ticket, request, orders)
         steps, facts = list(approval.steps.values()), approval.order
         shown = facts or (ticket.order if self.store.same_shop(ticket) else None)
+        if request.kind == "reject" and not _is_about_an_order(ticket, request):
+            shown = None  # the reply would name it
         decision = Decision(
             turn=ticket.turn,
             refusals=ticket.refusals,
@@ -268,7 +271,8 @@ class Decider:
         # The first message names the ticket, since a restored backup may number tickets anew.
         identity = self.store.messages.first_fingerprint(ticket)
         seed = (self.store.home_id, identity, ticket.turn, ticket.refusals)
-        is_pending = False
+        is_pending, facts = False, self.orders.facts(orders)
+        intent = ticket.corrected_intent or ticket.intent
         for place, (number, step) in enumerate(steps.items(), 1):
             bound, order = (
                 self._provider_for(ticket, step),
@@ -289,15 +293,24 @@ class Decider:
             )
             decision.keys.append(action.key)
             shop_refunded = (order.refunded or 0) if order else 0
-            self.store.ledger.add(
-                Booking(action, ticket.turn, bound, ticket.demo, shop_refunded, decision.at)
-            )
+            booking = Booking(action, ticket.turn, bound, ticket.demo, shop_refunded, decision.at)
+            beside = by_hand(step, list(steps.values()), facts, intent)
+            self.store.ledger.add(replace(booking, by_hand=beside))
+            if beside:
+                notices.append(f"A person must also {beside}. See `triage actions --todo`.")
             if not bound and not ticket.demo and (names := list(self.connectors.providers())):
                 work = f"A person must {describe(step)}: the {' or '.join(names)} provider can't."
                 notices.append(work)
                 if not is_pending:
                     self.store.history.add(ticket, "to do", work)
         return is_pending
+
+
+def _is_about_an_order(ticket: Ticket, request: Request) -> bool:
+    if steps := actions_of(ticket.plan):
+        return any(step["order"] for step in steps)
+    intent = request.intent or ticket.corrected_intent or ticket.intent
+    return intent in (*ON_ORDERS, "order_status", "refund_status")
 
 
 def _score(decision: Decision, ticket: Ticket) -> None:

@@ -56,5 +56,6 @@ def _is_same(decision: Decision, request: Request, proposed: list[Step]) -> bool
     if request.order and not any(is_name_of(request.order, step["order"] or "") for step in done):
         return False
     if request.amount is not None:
-        return request.amount in [paid.major for paid in map(money_of, done) if paid]
+        paid = filter(None, map(money_of, done))
+        return any(one.major == request.amount and request.may_be_in(one.currency) for one in paid)
     return done == proposed or bool((request.order or request.edits) and not decision.amount_typed)

@@ -148,6 +148,7 @@ def _again(store: Store, ticket: Ticket, incoming: Incoming) -> Submitted:
     if not _is_stale_demo(store, ticket):
         return Submitted(ticket, "duplicate")
     _reopen(store, ticket)
+    ticket.name = incoming.name
     if incoming.answered:
         resolve_elsewhere(ticket)
         ticket.reasons = [_ANSWERED]
@@ -168,6 +169,7 @@ def _new(store: Store, incoming: Incoming, fingerprint: str) -> Submitted:
         created_at=min(incoming.sent_at or now, now),
         channel=incoming.channel,
         conversation=incoming.conversation,
+        name=incoming.name,
     )
     if incoming.references:
         ticket.thread_of = store.messages.ticket_referred_to(incoming.references, None)
@@ -189,6 +191,7 @@ def _follow_up(store: Store, ticket: Ticket, incoming: Incoming, fingerprint: st
         _reopen(store, ticket)
     elif ticket.demo and not store.demo:
         ticket.name, ticket.answered = None, []
+    ticket.name = ticket.name or incoming.name
     ticket.messages += 1
     ticket.snoozed_until = None
     _keep(store, ticket, incoming, fingerprint)

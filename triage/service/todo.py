@@ -26,6 +26,10 @@ def tick_off(store: Store, key: str, by: str) -> Booking:
         booking = _find(store, key, becomes="done")
         if booking.action.status == "recorded":
             _tick(store, booking, f"Done by {by}.", by)
+        if booking.by_hand:
+            store.ledger.clear_by_hand(booking.action.key)
+            ticket = store.tickets.get(booking.action.ticket)
+            store.history.add(ticket, "confirmed", f"Done by hand: {booking.by_hand}.", by)
         return store.ledger.get(booking.action.key)
 
 

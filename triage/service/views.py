@@ -129,5 +129,6 @@ def action_json(booking: Booking) -> dict[str, Any]:
         "provider": booking.provider,
         "reference": booking.action.reference,
         "detail": booking.detail or None,
+        "by_hand": booking.by_hand,
         "demo": booking.demo,
     }

@@ -37,6 +37,7 @@ class Shop:
     signature: str | None = None
     currency: Currency = "USD"  # of files and sources that name none
     language: Language = "en"  # of replies, where the customer's can't be told
+    return_address: str | None = None  # where goods are sent back to
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,12 @@ class Booking:
     attempts: int = 0
     detail: str = ""
     next_try: str = ""
+    by_hand: str | None = None  # what a person must still do beside it, whoever carries it out
+
+    @property
+    def is_to_do(self) -> bool:
+        status = self.action.status
+        return status == "recorded" or (status == "done" and self.by_hand is not None)
 
 
 class Ledger:
@@ -123,6 +129,9 @@ class Ledger:
         sql = "UPDATE actions SET status = ?, detail = ?, order_details = NULL WHERE key = ?"
         self._db.execute(sql, (status, detail, key))
 
+    def clear_by_hand(self, key: str) -> None:
+        self._db.execute("UPDATE actions SET by_hand = NULL WHERE key = ?", (key,))
+
     def rebind(self, key: str, provider: str) -> None:
         self._db.execute(
             "UPDATE actions SET provider = ?, in_doubt = 0, next_try = '' WHERE key = ?",
@@ -158,4 +167,5 @@ def _booking(row: Row) -> Booking:
         order_details=row["order_details"] and order_from_row(json.loads(row["order_details"])),
     )
     rest = ("turn", "provider", "shop_refunded", "created_at", "attempts", "detail", "next_try")
-    return Booking(action, demo=bool(row["demo"]), **{name: row[name] for name in rest})
+    given = {name: row[name] for name in (*rest, "by_hand")}
+    return Booking(action, demo=bool(row["demo"]), **given)

@@ -97,6 +97,7 @@ _FORMAT_2: Migration = [
     "ALTER TABLE actions ADD COLUMN in_doubt INTEGER NOT NULL DEFAULT 0",
     "ALTER TABLE actions ADD COLUMN step INTEGER NOT NULL DEFAULT 1",
     "ALTER TABLE actions ADD COLUMN order_details TEXT",
+    "ALTER TABLE actions ADD COLUMN by_hand TEXT",
     "CREATE INDEX actions_by_customer ON actions (customer)",
     "ALTER TABLE tickets ADD COLUMN snoozed_until TEXT",
     "ALTER TABLE tickets ADD COLUMN assignee TEXT",

@@ -37,6 +37,11 @@ class Shop:
         row = self._db.one("SELECT * FROM customers WHERE email = ?", (email,))
         return None if row is None else Customer(**{**row, "extra": json.loads(row["extra"])})
 
+    def name_of(self, email: str | None) -> str | None:
+        sql = "SELECT name FROM {} WHERE email = ? AND name != '' LIMIT 1"
+        names = (self._db.value(sql.format(table), (email,)) for table in ("customers", "orders"))
+        return next(filter(None, names), None)
+
     def currency_of(self, order_id: str) -> str | None:
         row = self._db.one("SELECT currency FROM orders WHERE key = ?", (order_key(order_id),))
         return None if row is None else str(row["currency"])

@@ -161,3 +161,12 @@ def test_an_article_in_another_language_is_introduced_and_linked(say):
     assert say(part, "de").count("nur auf Englisch:") == say(part).count(source["url"]) == 1
     assert "only in" not in say(part)
     assert "Englisch" not in say(part | {"worded": "Gratis."}, "de")
+
+
+@pytest.mark.parametrize("language", supported())
+@pytest.mark.parametrize("action", ["return", "exchange"])
+def test_goods_are_sent_back_to_the_return_address_if_there_is_one(say, language, action):
+    part, address = steps(step(action, lines=CUPS, args={"to": "a large"})), "Oak\n4 Mill Lane"
+    plain, told = say(part, language), say(part, language, shop=Shop(return_address=address))
+    assert told.startswith(plain) and told.endswith(f":\n{address}") and plain.endswith(".")
+    assert ("To be replaced with: a large" in plain) == ((language, action) == ("en", "exchange"))
