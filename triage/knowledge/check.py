@@ -1,8 +1,8 @@
 """Tells a passage that answers a question from one that is only on its topic.
 
-An answer stands out from the rest of the help centre. In English, what also gives a near miss
-away is a word that matters in the question and has no counterpart in the passage: "wrapping",
-asked of an article on gift cards. In other languages, it is how well the words align as a whole.
+An answer stands out from the rest of the help centre. What also gives a near miss away is a word
+that matters in the question and has no counterpart in the passage: "wrapping", asked of an article
+on gift cards. Outside English, it also counts how well the words align as a whole.
 """
 
 import math
@@ -17,10 +17,10 @@ import numpy as np
 from triage.domain.ports import Encoder
 from triage.domain.questions import Question
 from triage.knowledge.encoders import WHOLE, Stored, Vectors, label, similarity, views
-from triage.knowledge.places import leaves_out
+from triage.knowledge.places import covers, leaves_out, places_of
 from triage.knowledge.sameness import is_same
 from triage.knowledge.search import Scores, Shelf
-from triage.knowledge.words import asked, offered, term, terms
+from triage.knowledge.words import asked, offered, plain, term, terms
 from triage.languages import ENGLISH
 from triage.models import Passage
 
@@ -29,7 +29,7 @@ class Evidence(NamedTuple):
     lift: float = 0  # its score above the runners-up from other articles
     stranger: float = 0  # 1 if the question names a make or a place that it doesn't
     aligned: float = 0  # across languages, how well its words find counterparts
-    # The rest count in English alone. The first five are as in Scores.
+    # Of the rest, only `whole` and `missing` count outside English. Five are as in Scores.
     score: float = 0
     whole: float = 0
     nearest: float = 0
@@ -59,11 +59,14 @@ IN_ENGLISH = Evidence(
     verbatim=0.7,
     bias=-3.8,
 )
-ACROSS_LANGUAGES = Evidence(lift=5.8, stranger=-1.1, aligned=14.7, bias=-3.9)
+ACROSS_LANGUAGES = Evidence(
+    lift=3.7, stranger=-1.1, aligned=13.9, whole=2.6, missing=-2.3, bias=-3.9
+)
 MIN_SCORE = 0.7
 MIN_GUESS = 0.63  # for a draft: about three in four from here to MIN_SCORE are right
 MIN_LEAD = 0.04  # with less, it is a toss-up between articles that look alike
 
+_SAME_PLACE = 0.4  # of log odds: across languages, a country alone makes a passage stand out
 _MOST_LEAD, _LONG = 0.25, 70  # more of either says no more
 _FEW_ARTICLES = 4  # with fewer, as when one file holds the whole FAQ, passages are the rivals
 _BACKGROUND = 0.2  # a usual score for a passage on another matter
@@ -92,14 +95,23 @@ class MeaningCheck:
         shelf = self._shelf
         weights = IN_ENGLISH if shelf.is_english(question) else ACROSS_LANGUAGES
         passed = []
+        numbers = [
+            number
+            for number in numbers
+            if shelf.passages[number].is_remembered or self.may_answer(question, scores, number)
+        ]
         for number, evidence in self.evidence(question, scores, numbers).items():
             if (passage := shelf.passages[number]).is_remembered:
                 text = shelf.spelt(replace(question, text=question.standalone))
                 if is_same(self._encoder, text, passage, in_english=shelf.is_english(question)):
                     return number
                 continue
-            chance = (1 + math.tanh(float(np.dot(weights, evidence)) / 2)) / 2
-            if chance >= min_score and self.may_answer(question, scores, number):
+            odds = float(np.dot(weights, evidence))
+            if not shelf.is_english(question) and covers(
+                views(passage)[WHOLE], places_of(question)
+            ):
+                odds -= _SAME_PLACE
+            if (1 + math.tanh(odds / 2)) / 2 >= min_score:
                 passed.append(number)
         # The search is the better judge of which section of an article is meant.
         return max(passed, key=scores.combined.__getitem__, default=None)
@@ -117,10 +129,14 @@ class MeaningCheck:
     def may_answer(self, question: Question, scores: Scores, number: int) -> bool:
         """Not if it is about other countries, or another article with another text is as good."""
         shelf, own = self._shelf, self._shelf.passages[number]
-        if shelf.language == ENGLISH and leaves_out(views(own)[WHOLE], question):
+        places = places_of(question) if shelf.language == ENGLISH else set()
+        if leaves_out(views(own)[WHOLE], places):
             return False
         close = np.flatnonzero(scores.combined > scores.combined[number] - MIN_LEAD)
         rivals = [shelf.passages[rival] for rival in close.tolist()]
+        rivals = [rival for rival in rivals if not leaves_out(views(rival)[WHOLE], places)]
+        if not shelf.is_english(question) and not self._names_another(question, own):
+            rivals = [rival for rival in rivals if not self._names_another(question, rival)]
         return all(
             rival.article == own.article or rival.text == own.text or rival.is_remembered
             for rival in rivals
@@ -135,9 +151,13 @@ class MeaningCheck:
         if lead is None or is_one_file:
             lead = min(score - runners_up[0], _MOST_LEAD if lead is None else lead)
         lift = score - float(np.mean(runners_up))
-        stranger = _names_another(shelf.spelt(question), question.language, passage)
+        stranger = self._names_another(question, passage)
         if not shelf.is_english(question):
-            return Evidence(lift, stranger, float(scores.relevance[number]))
+            # With no list of this language's filler, the short words are taken for it.
+            words = re.findall(r"\w{4,}", shelf.spelt(question))
+            missing = self._coverage(shelf.placed(question), words, number)[0]
+            aligned, whole = float(scores.relevance[number]), float(scores.whole[number])
+            return Evidence(lift, stranger, aligned, whole=whole, missing=missing)
         missing, unknown, verbatim = self._coverage(question, words, number)
         return Evidence(
             lift,
@@ -154,13 +174,24 @@ class MeaningCheck:
             verbatim=verbatim,
         )
 
+    def _names_another(self, question: Question, passage: Passage) -> bool:
+        """A capital inside a sentence marks a name; in German, only one inside a word does."""
+        form = r"\w*[a-z][A-Z]\w+" if question.language == "de" else r"[a-z]?[A-Z]\w{2,}"
+        names, text = (
+            re.findall(f"(?<=[a-z] ){form}", self._shelf.spelt(question)),
+            views(passage)[WHOLE],
+        )
+        if covers(text, places_of(question)):  # under whichever name
+            names = [name for name in names if name in question.text]
+        return any(name.casefold() not in text.casefold() for name in names)
+
     def _coverage(self, question: Question, words: list[str], number: int) -> tuple[float, ...]:
         if not words:
             return 0.5, 0, 0  # "Is that possible?" leaves it all to the context
         encoder, (has, their_words) = self._encoder, self._offer(number)
         vectors = np.array([self._word(word) for word in words])
         weights = similarity(encoder, vectors, encoder.encode([question.text])[0]).clip(0.05, 1)
-        same = np.array([term(word) in has for word in words])
+        same = np.array([term(plain(word)) in has for word in words])
         alike = similarity(encoder, vectors, their_words).max(axis=1, initial=0)
         met = np.maximum(same, ((alike - _UNLIKE) / (_ALIKE - _UNLIKE)).clip(0, 1))
         unmet = weights * (1 - met)
@@ -200,12 +231,6 @@ class KeywordCheck:
         return best if fit[best] > max(rivals, default=-1) else None
 
     guess = best  # it has no score, so nothing fails narrowly
-
-
-def _names_another(question: str, language: str, passage: Passage) -> bool:
-    """A capital inside a sentence marks a name, except in German, where every noun has one."""
-    names = re.findall(r"(?<=[a-z] )[A-Z]\w{2,}", question) if language != "de" else []
-    return any(name.casefold() not in views(passage)[WHOLE].casefold() for name in names)
 
 
 def _in_heading(question: str, passage: Passage) -> float:

@@ -16,9 +16,11 @@ from triage.domain.understanding import Ask
 from triage.knowledge.check import KeywordCheck, MeaningCheck
 from triage.knowledge.encoders import Models
 from triage.knowledge.index import Index, keywords_of
+from triage.knowledge.places import countries_in, covers, places_of
 from triage.knowledge.questions import questions_in
 from triage.knowledge.quoting import quote
 from triage.knowledge.search import Scores, Shelf
+from triage.knowledge.suitability import asks_what_suits, names_whom
 from triage.languages import ENGLISH
 from triage.models import Passage
 from triage.settings import Articles
@@ -70,6 +72,7 @@ class Library:
             return None
         # One that is not on the shelf was found just before the articles were imported again.
         numbers = [shelf.numbers[passage] for passage in passages if passage in shelf.numbers]
+        numbers = [number for number in numbers if names_whom(shelf.passages[number], question)]
         checker = self.checker(shelf)
         best = (checker.guess if guess else checker.best)(question, self.scores(question), numbers)
         if best is None:
@@ -83,7 +86,16 @@ class Library:
             return None
         if shelf.language != self._main:
             return replace(question, articles_in=self._main)
-        refined = replace(question, text=shelf.spelt(question), context="")
+        # Where and for whom is never dropped, or the answer could be for somebody else.
+        text, language = shelf.spelt(question), question.language
+        own = countries_in(question.text, language)
+        context = ", ".join(own or countries_in(question.context, language))
+        nearest = " ".join(passage.text for passage in self.search(question)[:2])
+        if not own and covers(nearest, places_of(question)):
+            text = f"{text.rstrip('? ')} ({context})?"
+        if asks_what_suits(question.text, language):
+            context = question.context
+        refined = replace(question, text=text, context=context)
         return None if refined == question else refined
 
     def rank(self, question: Question, method: Method, limit: int) -> list[Passage] | None:
@@ -140,8 +152,8 @@ class Library:
     def _make_checker(self, shelf: Shelf) -> MeaningCheck | KeywordCheck:
         if shelf.encoder is None:
             return KeywordCheck(shelf)
-        words, min_score = self._index.word_vectors, self._settings.min_score
-        return MeaningCheck(shelf, shelf.encoder, words, min_score)
+        words = self._index.word_vectors if shelf.encoder is self._models.english else {}
+        return MeaningCheck(shelf, shelf.encoder, words, self._settings.min_score)
 
     def _address(self, passage: Passage) -> str | None:
         base, own = self._settings.base_url, passage.url

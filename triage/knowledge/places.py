@@ -1,7 +1,7 @@
 """The countries that a question names, and the words by which an English article covers them."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from babel import Locale
 from babel.core import get_global
@@ -14,6 +14,20 @@ _OTHER_NAMES = {
     "US|USA|U.S|the States": "US",
     "UK|U.K|Britain|England|Scotland|Wales": "GB",
     "Holland": "NL",
+    "Republic of Ireland": "IE",
+}
+# Parts of a country whose names hold another's, each with its names in other languages.
+_PARTS = {
+    "Northern Ireland": (
+        "GB",
+        "Nordirland|Noord-Ierland|Irlande du Nord|Irlanda del Norte|"
+        "Irlanda del Nord|Irlanda do Norte",
+    ),
+    "New Mexico": ("US", "Nouveau-Mexique|Nuevo México|Novo México|Nuovo Messico"),
+    "New England": ("US", "Neuengland"),
+    "New Jersey": ("US", "Nueva Jersey|Nova Jersey"),
+    "New South Wales": ("AU", "Neusüdwales"),
+    "Inner Mongolia": ("CN", "Mongolia Interior"),
 }
 _REGIONS = {
     "Scandinavia": "DK NO SE",
@@ -32,42 +46,67 @@ def in_words_of(articles: str, question: str, language: str) -> str:
     pattern, codes = _countries(language)
 
     def renamed(country: re.Match[str]) -> str:
-        found = (re.search(name, articles) for name in _names(codes[country[0]]))
-        return next((one[0] for one in found if one), country[0])
+        name = _name_in(articles, codes[country[0]]) or country[0]
+        # "EU" is the United States in Spanish, and "I" in Portuguese.
+        return "Europe" if name == "EU" and language != ENGLISH else name
 
     return pattern.sub(renamed, question)
 
 
-def leaves_out(passage: str, question: Question) -> bool:
-    """Whether the passage is about some places, and the question about another."""
-    asked = _named(question.text, question.language) | _named(question.text, ENGLISH)
-    if not asked or _THE_REST.search(passage):
+def places_of(question: Question) -> set[str]:
+    """Those that it names or, failing that, those that its context does."""
+    own, around = (
+        named(text, question.language) or named(text, ENGLISH)
+        for text in (question.text, question.context)
+    )
+    return own or around
+
+
+def covers(passage: str, places: set[str]) -> bool:
+    return any(_name_in(passage, place) for place in places)
+
+
+def leaves_out(passage: str, places: set[str]) -> bool:
+    """Whether the passage is about some places, and none of these."""
+    if not places or _THE_REST.search(passage) or covers(passage, places):
         return False
-    has_places = _named(passage, ENGLISH) or re.search(rf"\b(?:{'|'.join(_REGIONS)})\b", passage)
-    is_covered = any(re.search(name, passage) for code in asked for name in _names(code))
-    return bool(has_places) and not is_covered
+    inside = {part for part, (country, _) in _PARTS.items() if country in places}
+    has_region = re.search(rf"\b(?:{'|'.join(_REGIONS)})\b", passage)
+    return bool(named(passage, ENGLISH) - inside or has_region)
 
 
-def _named(text: str, language: str) -> set[str]:
-    pattern, codes = _countries(language)
-    return {codes[name] for name in pattern.findall(text)}
+def countries_in(text: str, language: str) -> list[str]:
+    """As they are written there."""
+    return _countries(language)[0].findall(text)
+
+
+def named(text: str, language: str) -> set[str]:
+    return {_countries(language)[1][name] for name in countries_in(text, language)}
 
 
 @cache
 def _countries(language: str) -> tuple[re.Pattern[str], dict[str, str]]:
-    """Capitals count: china and turkey are goods."""
+    """Capitals count: china and turkey are goods. The longest name wins: South Sudan."""
     zones = get_global("territory_zones")
     codes = {name: code for code, name in Locale(language).territories.items() if code in zones}
     codes |= {name: code for names, code in _OTHER_NAMES.items() for name in names.split("|")}
+    for part, (_, others) in _PARTS.items():
+        codes |= dict.fromkeys([part, *others.split("|")], part)
     names = "|".join(map(re.escape, sorted(codes, key=len, reverse=True)))
     return re.compile(rf"\b(?:{names})\b"), codes
 
 
-@cache
-def _names(code: str) -> list[str]:
-    """Patterns for the country and for what it is part of, narrowest first."""
-    own = [re.escape(name) for name, its in _countries(ENGLISH)[1].items() if its == code]
-    regions = [name for name, members in _REGIONS.items() if code in members.split()]
-    zones = {zone.partition("/")[0] for zone in get_global("territory_zones")[code]}
+@lru_cache(maxsize=4096)
+def _name_in(text: str, place: str) -> str | None:
+    """What an English text calls the place or, failing that, the narrowest that it is part of."""
+    pattern, codes = _countries(ENGLISH)
+    found = set(pattern.findall(text))
+    if own := [name for name, its in codes.items() if its == place and name in found]:
+        return own[0]
+    if place in _PARTS:
+        return _name_in(text, _PARTS[place][0])
+    regions = [name for name, members in _REGIONS.items() if place in members.split()]
+    zones = {zone.partition("/")[0] for zone in get_global("territory_zones")[place]}
     wider = [*regions, *(name for name in _CONTINENTS if name in zones), _EVERYWHERE]
-    return [rf"\b(?:{name})\b" for name in (*own, *wider)]
+    rest = pattern.sub("", text)  # South Africa is not Africa
+    return next((one[0] for name in wider if (one := re.search(rf"\b(?:{name})\b", rest))), None)

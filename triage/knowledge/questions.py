@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from triage.domain.questions import Question
 from triage.domain.understanding import Ask, passage
+from triage.knowledge.places import named
 from triage.knowledge.words import keywords
 from triage.languages import ENGLISH
 from triage.languages.asking import asking
@@ -41,7 +42,8 @@ def questions_in(asks: Sequence[Ask], subject: str, text: str, language: str) ->
             last = None
         for clause in split(ask["text"], language):
             # Another question is context only for one that can't stand alone.
-            context = [topic, before if not is_ask or _leans(clause, language) else ""]
+            stays = named(before, language) and not named(clause, language)  # in the same country
+            context = [topic, before if not is_ask or stays or _leans(clause, language) else ""]
             question = Question(clause, ". ".join(filter(None, context)), language)
             if last and _is_bare(clause, language):
                 question = replace(last, text=f"{last.text.rstrip('?., ')}, {clause}")

@@ -1,12 +1,15 @@
 """Cuts a passage down to the sentences that answer."""
 
 import re
+from collections.abc import Iterable
 from itertools import pairwise
 
 import numpy as np
 
+from triage.domain.ports import Encoder
 from triage.domain.questions import Question
 from triage.knowledge.encoders import LABEL, SENTENCES, label, similarity, spans
+from triage.knowledge.places import covers, leaves_out, places_of
 from triage.knowledge.search import Shelf
 from triage.knowledge.words import asked, offered, term, terms
 from triage.languages import ENGLISH
@@ -29,20 +32,7 @@ def quote(shelf: Shelf, number: int, question: Question) -> str:
     text, parts = passage.text, spans(passage.text)
     if encoder is None or len(parts) < 2 or passage.is_remembered or _LIST_ITEM.search(text):
         return text
-    meanings = encoder.encode([question.text, question.in_context])
-    near = similarity(encoder, meanings, shelf.views_of(number)).mean(axis=0)
-    own = near[SENTENCES]
-    if near[LABEL] > own.max():
-        return text
     sentences = [text[start:end] for start, end in parts]
-    if shelf.is_english(question):
-        wanted = {term(word) for word in asked(shelf.spelt(question))}
-        wanted -= set(terms(label(passage)))
-        if not wanted:
-            return text
-        chosen = _covering(wanted, [offered(sentence) for sentence in sentences], own.tolist())
-    else:
-        chosen = set(np.flatnonzero(own >= own.max() - _NEARLY_ACROSS_LANGUAGES).tolist())
     # Which sentences lean can be told only in English, so in another language all do.
     leans = [
         "\n" not in text[parts[n - 1][1] : parts[n][0]]
@@ -50,8 +40,28 @@ def quote(shelf: Shelf, number: int, question: Question) -> str:
         for n in range(1, len(parts))
     ]
     groups = np.cumsum([0, *np.logical_not(leans)])
-    kept = {groups[n] for n in chosen}
+    kept = {groups[n] for n in _answering(shelf, encoder, number, question, sentences)}
+    places = places_of(question) if shelf.language == ENGLISH else set()
+    here = {groups[n] for n, one in enumerate(sentences) if covers(one, places)}
+    elsewhere = {groups[n] for n, one in enumerate(sentences) if leaves_out(one, places)} - here
+    if here and kept & elsewhere:
+        kept = kept - elsewhere if kept & here else (kept - elsewhere) | here
     return _joined(text, [part for part, group in zip(parts, groups, strict=True) if group in kept])
+
+
+def _answering(
+    shelf: Shelf, encoder: Encoder, number: int, question: Question, sentences: list[str]
+) -> Iterable[int]:
+    meanings = encoder.encode([question.text, question.in_context])
+    near = similarity(encoder, meanings, shelf.views_of(number)).mean(axis=0)
+    own, every = near[SENTENCES], range(len(sentences))
+    if near[LABEL] > own.max():
+        return every
+    if not shelf.is_english(question):
+        return [n for n in every if own[n] >= own.max() - _NEARLY_ACROSS_LANGUAGES]
+    wanted = {term(word) for word in asked(shelf.spelt(question))}
+    wanted -= set(terms(label(shelf.passages[number])))
+    return _covering(wanted, list(map(offered, sentences)), own.tolist()) if wanted else every
 
 
 def _covering(wanted: set[str], offers: list[set[str]], near: list[float]) -> set[int]:

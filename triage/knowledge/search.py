@@ -1,6 +1,7 @@
 """Scores the passages of one language against a question, by keyword and by vector."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,6 +15,7 @@ from triage.knowledge.places import in_words_of
 from triage.knowledge.spelling import Speller
 from triage.knowledge.words import term, terms
 from triage.languages import ENGLISH
+from triage.languages.claims import claims
 from triage.models import Passage
 
 _K1, _B = 1.2, 0.5  # BM25's saturation and length normalisation
@@ -74,9 +76,13 @@ class Shelf:
         return self._speller.correct(text) if self.is_english(question) else text
 
     def placed(self, question: Question) -> Question:
-        if self.language != ENGLISH:
-            return question
-        return replace(question, text=in_words_of(self._text, question.text, question.language))
+        """With the articles' names for places, and no greeting: in English that is filler."""
+        text, words = question.text, claims(question.language)
+        if words and not self.is_english(question):
+            text = re.sub(rf"(?i)^(?:{words.greeting}) ?[,!] *(?=\S)", "", text)
+        if self.language == ENGLISH:
+            text = in_words_of(self._text, text, question.language)
+        return replace(question, text=text)
 
     def score(self, question: Question) -> Scores:
         keyword = self._keyword(self.spelt(question), question.language)

@@ -1,4 +1,4 @@
-"""How a language joins two questions in one sentence, from its `asking.toml`."""
+"""How a language joins two questions, and asks what suits whom, from its `asking.toml`."""
 
 import tomllib
 from dataclasses import dataclass
@@ -14,6 +14,9 @@ class Asking:
     joint: str
     opens: str  # the words that start a question
     bare: str  # a whole question for a price or a time that doesn't say of what
+    suits: str  # the words that ask if something is safe or suitable
+    beings: dict[str, str]  # for whom; every language has the same keys
+    conditions: dict[str, str]
 
 
 @cache
