@@ -3,8 +3,10 @@
 import re
 from dataclasses import dataclass
 
+from babel import Locale
+
 from triage.knowledge.words import terms
-from triage.languages import supported
+from triage.languages import ENGLISH, supported
 from triage.languages.claims import Claims, claims
 from triage.languages.sentences import sentences
 from triage.text import printable
@@ -18,6 +20,8 @@ class Particulars:
     names: list[str]
     orders: list[str]  # their ids
     private: list[str]  # addresses and tracking numbers: a sentence that has one is only for them
+    mail: str = ""  # what they wrote
+    language: str = ENGLISH
 
 
 def general_question(text: str, about: Particulars) -> str:
@@ -31,11 +35,12 @@ def general_answer(text: str, about: Particulars, question: str) -> str:
     """Without its greeting and signature too, since every reply gets its own."""
     body, greeted = _unframed(printable(text).strip())
     topic = None if len(sentences(body)) == 1 else set(terms(question)) - {"order"}
+    theirs = _their_names(body, about, f"{question} {greeted}")
     lines = [
         " ".join(
             _unnamed(one, about, greeted)
             for one in sentences(line)
-            if not _is_personal(one, about, topic)
+            if not _is_personal(one, about, topic) and theirs.isdisjoint(re.findall(r"\w+", one))
         ).strip()
         for line in body.split("\n")
     ]
@@ -54,6 +59,23 @@ def _unframed(text: str) -> tuple[str, str]:
     return re.sub(signed, "", text), greeted
 
 
+def _their_names(answer: str, about: Particulars, question: str) -> set[str]:
+    """The names that the answer takes from the mail: of a pet, say, but not of what is asked."""
+    # In German every noun has a capital, so a name is told by the noun before it: "mein Hund Rex".
+    before = (
+        r"\b(?:(?:[Mm]ein|[Uu]nser)\w* [A-ZÄÖÜ]\w+|heißt)"
+        if about.language == "de"
+        else r"[^\W\d],?"
+    )
+    mail = _unframed(about.mail)[0]
+    found = re.findall(rf"{before} (?=(\w{{3,}}))|\b(\w{{3,}})['’]s\b", f"{mail}\n{answer}")
+    names = {name for name in map("".join, found) if name.istitle()} & set(re.findall(r"\w+", mail))
+    locale = Locale(about.language if about.language in supported() else ENGLISH)
+    dates = [*locale.days["format"]["wide"].values(), *locale.months["format"]["wide"].values()]
+    general = set(terms(" ".join([question, *about.names, *dates])))
+    return {name for name in names if not general.issuperset(terms(name))}
+
+
 def _every_language() -> list[Claims]:
     return [one for code in supported() if (one := claims(code))]
 
@@ -65,6 +87,8 @@ def _is_personal(sentence: str, about: Particulars, topic: set[str] | None) -> b
     if any(word.casefold() in said for word in about.private):
         return True
     for words in _every_language():
+        if re.match(rf"\W*(?:{words.wish})", said):
+            return True
         # "Your order is shipped in a plain box" is a rule, unless it names the order.
         deeds = [form for name, form in words.deeds.items() if names_order or name not in _RULES]
         deed = "|".join([*deeds, *([r"\w{2,}[^e]ed"] if names_order else [])])

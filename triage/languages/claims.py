@@ -15,6 +15,7 @@ class Claims:
     name: str
     greeting: str
     farewell: str
+    wish: str
     courtesy: str
     denial: str
     condition: str

@@ -114,6 +114,8 @@ def _particulars(app: App, ticket: Ticket) -> Particulars:
         [name for name in names if name],
         [order["id"] for order in known],
         [str(value) for value in private if value],
+        app.store.messages.numbered(ticket, ticket.first).text[:LONGEST],
+        ticket.language or app.settings.shop.language,
     )
 
 

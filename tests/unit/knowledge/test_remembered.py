@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from tests.unit.knowledge import centres
@@ -61,6 +63,43 @@ def test_a_question_about_it_is_told_apart_by_its_context():
 )
 def test_an_answer_is_kept_without_what_is_only_for_one_customer(typed, kept):
     assert general_answer(typed, KIM, "Do you gift wrap?") == kept
+
+
+@pytest.mark.parametrize(
+    ("language", "mail", "aside"),
+    [
+        ("en", "", "Hope Rex's paw is better soon!"),
+        ("en", "", "Have a lovely trip."),
+        ("en", "Rex has hurt his paw.", "Give Rex a pat from us."),
+        ("en", "It's for my sister Anna.", "Anna will love it."),
+        ("de", "Mein Hund Rex mag Geschenke.", "Grüßen Sie Rex von uns."),
+        ("fr", "", "Bon rétablissement à lui !"),
+    ],
+)
+def test_nor_are_kind_wishes_or_names_from_the_mail_kept(language, mail, aside):
+    about = replace(KIM, mail=mail, language=language)
+    assert general_answer(f"{WRAP} {aside}", about, "Do you gift wrap?") == WRAP
+
+
+def test_a_day_or_a_name_that_is_asked_about_stays():
+    question, said = "Can I collect from Leeds?", "Yes, in Leeds. We open on Monday."
+    about = replace(KIM, mail=f"I'm in town on Monday. {question}")
+    assert general_answer(said, about, question) == said
+
+
+@pytest.mark.parametrize(
+    ("said", "serves"),
+    [
+        ("Sorry, we're online only.", True),
+        ("No, sorry.", False),
+        ("Sorry, no animals in the shop.", False),
+    ],
+)
+def test_a_question_may_lack_an_aside_that_the_answer_does_not_rest_on(said, serves):
+    asked = "Do you have a physical shop I can visit"
+    kept = Passage("answer-1", "", f"{asked} with my dog?", said, "en")
+    library = centres.library_of([], remembered=[kept])
+    assert answer(library, Question(f"{asked}?")) == (kept if serves else None)
 
 
 def test_so_is_its_question():
