@@ -42,25 +42,21 @@ def test_pending_filters_and_shows_what_is_overdue(home, day):
     assert "overdue" in home("pending").out
 
 
-@pytest.mark.parametrize(
-    ("query", "found"),
-    [
-        ("TEAPOT burned", ["ticket-8828"]),
-        ("blank", ["ticket-8831", "ticket-8822"]),
-        ("carla@example.com", ["ticket-8823"]),
-        ("ticket-8824", ["ticket-8824"]),
-        ("cafe", ["odd"]),
-        ("返金", ["odd"]),
-        ("%", ["odd"]),
-        *(
-            (query, [])
-            for query in ('"', "teapot OR NEAR(", "' OR 1=1 --", "zzz*", "\\", "\udcff\x00")
-        ),
-    ],
-)
-def test_search_takes_any_text(home, day, query, found):
+def test_search_takes_any_text(home, day):
+    expected = {
+        "TEAPOT burned": ["ticket-8828"],
+        "blank": ["ticket-8831", "ticket-8822"],
+        "carla@example.com": ["ticket-8823"],
+        "ticket-8824": ["ticket-8824"],
+        "cafe": ["odd"],
+        "返金": ["odd"],
+        "%": ["odd"],
+    }
+    for query in ('"', "teapot OR NEAR(", "' OR 1=1 --", "zzz*", "\\", "\udcff\x00"):
+        expected[query] = []
     home.ask("Le café: 100% 返金してください", ticket="odd")
-    assert [row["id"] for row in home.rows("list", "--search", query)] == found
+    for query, found in expected.items():
+        assert [row["id"] for row in home.rows("list", "--search", query)] == found, ascii(query)
 
 
 def test_stats_count_what_happened(home, day):
