@@ -63,7 +63,7 @@ ACROSS_LANGUAGES = Evidence(
     lift=3.7, stranger=-1.1, aligned=13.9, whole=2.6, missing=-2.3, bias=-3.9
 )
 MIN_SCORE = 0.7
-MIN_GUESS = 0.63  # for a draft: about three in four from here to MIN_SCORE are right
+MIN_GUESS = 0.63  # for a draft: about seven in ten from here to MIN_SCORE are right
 MIN_LEAD = 0.04  # with less, it is a toss-up between articles that look alike
 
 _SAME_PLACE = 0.4  # of log odds: across languages, a country alone makes a passage stand out
@@ -107,9 +107,8 @@ class MeaningCheck:
                     return number
                 continue
             odds = float(np.dot(weights, evidence))
-            if not shelf.is_english(question) and covers(
-                views(passage)[WHOLE], places_of(question)
-            ):
+            text = views(passage)[WHOLE]
+            if not shelf.is_english(question) and covers(text, places_of(question, text)):
                 odds -= _SAME_PLACE
             if (1 + math.tanh(odds / 2)) / 2 >= min_score:
                 passed.append(number)
@@ -129,12 +128,11 @@ class MeaningCheck:
     def may_answer(self, question: Question, scores: Scores, number: int) -> bool:
         """Not if it is about other countries, or another article with another text is as good."""
         shelf, own = self._shelf, self._shelf.passages[number]
-        places = places_of(question) if shelf.language == ENGLISH else set()
-        if leaves_out(views(own)[WHOLE], places):
+        if self._is_elsewhere(question, own):
             return False
         close = np.flatnonzero(scores.combined > scores.combined[number] - MIN_LEAD)
         rivals = [shelf.passages[rival] for rival in close.tolist()]
-        rivals = [rival for rival in rivals if not leaves_out(views(rival)[WHOLE], places)]
+        rivals = [rival for rival in rivals if not self._is_elsewhere(question, rival)]
         if not shelf.is_english(question) and not self._names_another(question, own):
             rivals = [rival for rival in rivals if not self._names_another(question, rival)]
         return all(
@@ -174,6 +172,10 @@ class MeaningCheck:
             verbatim=verbatim,
         )
 
+    def _is_elsewhere(self, question: Question, passage: Passage) -> bool:
+        text = views(passage)[WHOLE]
+        return self._shelf.language == ENGLISH and leaves_out(text, places_of(question, text))
+
     def _names_another(self, question: Question, passage: Passage) -> bool:
         """A capital inside a sentence marks a name; in German, only one inside a word does."""
         form = r"\w*[a-z][A-Z]\w+" if question.language == "de" else r"[a-z]?[A-Z]\w{2,}"
@@ -181,7 +183,7 @@ class MeaningCheck:
             re.findall(f"(?<=[a-z] ){form}", self._shelf.spelt(question)),
             views(passage)[WHOLE],
         )
-        if covers(text, places_of(question)):  # under whichever name
+        if covers(text, places_of(question, text)):  # under whichever name
             names = [name for name in names if name in question.text]
         return any(name.casefold() not in text.casefold() for name in names)
 

@@ -91,7 +91,7 @@ class Library:
         own = countries_in(question.text, language)
         context = ", ".join(own or countries_in(question.context, language))
         nearest = " ".join(passage.text for passage in self.search(question)[:2])
-        if not own and covers(nearest, places_of(question)):
+        if not own and covers(nearest, places_of(question, nearest)):
             text = f"{text.rstrip('? ')} ({context})?"
         if asks_what_suits(question.text, language):
             context = question.context

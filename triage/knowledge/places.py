@@ -7,6 +7,7 @@ from babel import Locale
 from babel.core import get_global
 
 from triage.domain.questions import Question
+from triage.knowledge.words import terms
 from triage.languages import ENGLISH
 
 _EU = "AT BE BG CY CZ DE DK EE ES FI FR GR HR HU IE IT LT LU LV MT NL PL PT RO SE SI SK"
@@ -35,6 +36,7 @@ _REGIONS = {
     "North America": "CA MX US",
     "Europe": f"{_EU} IS",
 }
+_SENDING = frozenset(terms("delivery return parcel"))
 _CONTINENTS = ("Europe", "Asia", "Africa")  # as time zones name them
 _EVERYWHERE = r"(?i:worldwide|rest of (?:the )?world|everywhere else|(?:other|most) countries)"
 # With these, a list of places also speaks of those that are not on it.
@@ -53,13 +55,16 @@ def in_words_of(articles: str, question: str, language: str) -> str:
     return pattern.sub(renamed, question)
 
 
-def places_of(question: Question) -> set[str]:
-    """Those that it names or, failing that, those that its context does."""
+def places_of(question: Question, passage: str) -> set[str]:
+    """Those that it names or else, for a passage on sending goods, those that its context does.
+
+    Where the customer lives has no bearing on a passage that says where the tea is grown.
+    """
     own, around = (
         named(text, question.language) or named(text, ENGLISH)
         for text in (question.text, question.context)
     )
-    return own or around
+    return own or (around if around and _SENDING.intersection(terms(passage)) else set())
 
 
 def covers(passage: str, places: set[str]) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from triage.domain.ports import Encoder
 from triage.domain.questions import Question
-from triage.knowledge.encoders import LABEL, SENTENCES, label, similarity, spans
+from triage.knowledge.encoders import LABEL, SENTENCES, WHOLE, label, similarity, spans, views
 from triage.knowledge.places import covers, leaves_out, places_of
 from triage.knowledge.search import Shelf
 from triage.knowledge.words import asked, offered, term, terms
@@ -41,7 +41,7 @@ def quote(shelf: Shelf, number: int, question: Question) -> str:
     ]
     groups = np.cumsum([0, *np.logical_not(leans)])
     kept = {groups[n] for n in _answering(shelf, encoder, number, question, sentences)}
-    places = places_of(question) if shelf.language == ENGLISH else set()
+    places = places_of(question, views(passage)[WHOLE]) if shelf.language == ENGLISH else set()
     here = {groups[n] for n, one in enumerate(sentences) if covers(one, places)}
     elsewhere = {groups[n] for n, one in enumerate(sentences) if leaves_out(one, places)} - here
     if here and kept & elsewhere:

@@ -43,7 +43,8 @@ def names_whom(passage: Passage, question: Question) -> bool:
                 return False
             conditions.discard("allergy")  # "It has no chicken" answers
         elif not beings and not conditions and (whom := _terms(_OBJECT, question.text)):
-            return not whom.isdisjoint(has)
+            # A height or a weight is answered by a range, in other words.
+            return not whom.isdisjoint(has) or any(word[0].isdigit() for word in whom)
     if not beings and not conditions and is_english and _has("for (?:him|her|them)", question.text):
         beings = _beings(theirs, question.context, is_english=False)
     forms = ours.beings | ours.conditions if ours else {}

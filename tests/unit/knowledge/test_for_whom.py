@@ -39,7 +39,13 @@ def test_what_is_safe_for_somebody_is_told_by_a_passage_that_names_them(
 
 
 @pytest.mark.parametrize(
-    "text", ["Is the dog bowl dishwasher safe?", "Do you take PayPal?", "Is it OK to pay by Visa?"]
+    "text",
+    [
+        "Is it suitable for someone 180 cm tall?",
+        "Is the dog bowl dishwasher safe?",
+        "Do you take PayPal?",
+        "Is it OK to pay by Visa?",
+    ],
 )
 def test_other_questions_need_nobody_named(text):
     assert names_whom(Passage("a", "", "", "Yes.", "en"), Question(text))
@@ -92,6 +98,12 @@ def test_a_small_help_centre(language, text, words):
 def test_the_second_search_still_knows_for_whom():
     question = Question("Are the salmon treats safe for him?", "My dog is allergic to chicken.")
     assert answer(centres.library("dogs"), question) is None
+
+
+def test_where_the_customer_lives_bears_only_on_sending():
+    origin = Passage("beans", "Where our beans are grown", "", "They are grown in Peru.", "en")
+    question = Question("Where are your beans grown?", "I live in Germany.")
+    assert answer(centres.library_of([origin]), question) == origin
 
 
 def test_only_the_sentences_for_the_place_are_quoted():
