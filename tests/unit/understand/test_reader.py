@@ -58,7 +58,7 @@ def test_no_sentence_of_this_file_is_training_mail():
     trained = {" ".join(one.words) for mail in mails for one in mail.sentences}
     assert {text for text in texts & trained if len(text.split()) > 2} == set()
     whole = [mail for mail in mails if mail.writer != "en-single-sentences"]
-    assert len(whole) >= 6000 and sum(mail.language != "en" for mail in whole) >= len(whole) / 4
+    assert len(whole) >= 6000 and sum(mail.language != "en" for mail in whole) >= len(whole) / 3
 
 
 @pytest.mark.parametrize(
