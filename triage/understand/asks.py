@@ -15,7 +15,7 @@ SURE = 0.5
 # The reader's labels that no intent is named after.
 _INTENTS = {"wants_person": "complaint", "other_request": "unknown"}
 _REQUESTS = [label for label in ROUTINE if label != "thanks"]
-_LEAST_ASK, _LEAST_QUESTION = 0.35, 0.2
+_LEAST_ASK, _LEAST_QUESTION, _LEAST_THANKS = 0.35, 0.2, 0.25
 _ALSO = 0.75  # a second ask in one sentence, and not just doubt about the first
 _NO_ASK = 0.15  # the weight of "it asks nothing", against the routine labels
 _EDGES = " \n\t.,;:!?()\"'“”«»¿¡"
@@ -79,7 +79,7 @@ def routine_asks(sentences: Sequence[Scored]) -> list[Ask]:
     subject = [one for one in sentences if one.is_subject]
     body = sentences[len(subject) :]
     thankful = max(sentences, key=lambda one: one.scores["thanks"])
-    gives_thanks = thankful.scores["thanks"] >= _LEAST_ASK
+    gives_thanks = thankful.scores["thanks"] >= _LEAST_THANKS
     asks = _requests(body)
     # Under "Re: Where is my order?", a thank-you does not ask again.
     if not asks and subject and not (gives_thanks and REPLY_MARK.match(subject[0].text)):

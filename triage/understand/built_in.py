@@ -76,6 +76,8 @@ class BuiltIn:
         if network := self._settle_language(sentences, found):
             found.model, scores = network.name, network.score(layout)
             sentences = asks.scored(whole, body_from, places, scores)
+        if len(whole.split()) <= _SHORT_WORDS:  # one line has no room to hide a second request
+            max_risk = min(2 * max_risk, max(max_risk, SURE))
         found.risky = [*asks.risky_asks(sentences, found.language or "en", max_risk)]
         found.routine = asks.routine_asks(sentences)
         found.details = [*asks.details(whole, places, scores)] if found.risky else []
@@ -175,7 +177,7 @@ def _is_foreign(sentence: Scored, *, is_alone: bool) -> bool:
 
 def _is_mixed(sentence: Scored) -> bool:
     """English but for a word or two, which neither network is sure to weigh."""
-    return sentence.scores[FOREIGN] < SURE and len(sentence.text.split()) > 2
+    return sentence.scores[FOREIGN] < SURE / 2 and len(sentence.text.split()) > 2
 
 
 def _is_name(text: str) -> bool:

@@ -22,6 +22,7 @@ from triage.understand.training.targets import targets
 from triage.understand.transformer import Floats, Tokens
 
 _BATCH_TOKENS = 900
+_BATCH_MAILS = 36  # else one-line messages share a few large batches, and are hardly learnt
 _LONGEST = 400
 _ADAPTER_RATE, _HEAD_RATE = 1.5e-3, 6e-3
 _TAG_WEIGHT = 0.25
@@ -104,7 +105,7 @@ def _batches(examples: list[_Example], random: Random) -> Iterator[list[_Example
     for example in sorted(examples, key=lambda one: len(one.ids) * random.uniform(0.93, 1.07)):
         if len(example.ids) > _LONGEST:
             continue
-        if len(batches[-1]) * len(example.ids) > _BATCH_TOKENS:
+        if len(batches[-1]) >= min(_BATCH_TOKENS / len(example.ids), _BATCH_MAILS):
             batches.append([])
         batches[-1].append(example)
     random.shuffle(batches)
