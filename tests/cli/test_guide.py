@@ -47,7 +47,7 @@ def test_a_shop_and_a_mailbox_are_checked_and_tried_and_the_cron_line_works(home
                 ("[ck_1]", ""),
                 ("/wrong]", right),
                 ("its refund too? [Y/n]", ""),
-                ("help articles", ""),
+                *((question, "") for question in ("order ships", "the door", "help articles")),
                 *((question, "") for question in ("IMAP server", "Security", "Port", "User")),
                 ("holds the password", imap.password),
                 ("no such file", home.write("password", imap.password)),
@@ -86,6 +86,9 @@ def test_a_file_of_orders_is_imported_and_a_second_run_keeps_the_answers(home):
             ("file of orders", "missing.csv"),
             ("There is no file", f"'{orders}'"),
             ("its refund too? [y/N]", "y"),
+            ("order ships", "two"),
+            ("in digits", "1 to 2"),
+            ("the door", "3-5"),
             *((question, "") for question in ("help articles", "IMAP", "SMTP")),
             ("a person? [y/N]", "y"),
             ("[message]", ""),
@@ -95,10 +98,11 @@ def test_a_file_of_orders_is_imported_and_a_second_run_keeps_the_answers(home):
         assert terminal.end() == 0 and b"A-1001 has shipped" in terminal.raw
     before = settings(home)
     assert before["shop"]["return_address"] == "4 Mill Lane, Leeds"
+    assert before["delivery"] == {"handling_days": 2, "transit_days": [3, 5]}
     assert before["policy"] == {"refund_on_cancel": True, "draft_only": True}
     with Terminal(home, "init") as terminal:
         terminal.see("[Oak]")
-        terminal.type("\n" * 10)
+        terminal.type("\n" * 12)
         terminal.see("What shall it try")
         assert terminal.end("\x03") == 130
     assert settings(home) == before

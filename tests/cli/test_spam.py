@@ -30,3 +30,10 @@ def test_the_sample_day_is_mostly_answered_in_its_own_languages(home):
     answered = [row for row in tickets.values() if row["status"] == "resolved"]
     assert len(answered) >= 11 and len({row["language"] for row in answered}) >= 5
     assert [tickets[f"ticket-{n}"]["status"] for n in (8836, 8839)] == ["waiting", "ignored"]
+
+
+def test_a_stranger_is_asked_for_an_order_only_if_they_speak_of_one(home):
+    nudge = home.ask("Hi, following up. Any news for me?", "sales@agency.example")
+    assert nudge["status"] in ("waiting", "ignored") and not nudge["draft"]
+    for number, text in enumerate(["Where is my order?", "Wann kommt mein Paket an?"]):
+        assert home.ask(text, f"new{number}@example.com")["status"] == "needs_info"

@@ -1,6 +1,7 @@
 """`init` in a terminal: asks, checks each answer, and ends with a dry run and the cron line."""
 
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -58,6 +59,11 @@ class Guide:
             _until_right(partial(self._shop, key, question))
         _heading("Orders")
         self._orders()
+        for key, question in (
+            ("handling_days", "Working days until an order ships, so that replies can give a date"),
+            ("transit_days", "Working days from then to the door, as in 3-5"),
+        ):
+            _until_right(partial(self._delivery, key, question))
         _until_right(self._articles)
         _heading("Mailbox")
         self._connect("imap", partial(self._server, "imap", "IMAP server to read mail from"))
@@ -80,6 +86,16 @@ class Guide:
         usual = edit.settings.shop.currency if key == "currency" else None
         if answer := _ask(question, edit.given("shop").get(key, usual)):
             edit.set("shop", {key: answer})
+            edit.save()
+
+    def _delivery(self, key: str, question: str) -> None:
+        edit = self._edit()
+        if answer := _ask(question, edit.given("delivery").get(key)):
+            days = [int(number) for number in re.findall(r"\d{1,9}", answer)]
+            if not days:
+                raise BadInput("Give the days in digits, or press Enter.")
+            is_range = key == "transit_days" and len(days) > 1
+            edit.set("delivery", {key: days if is_range else max(days)})
             edit.save()
 
     def _policy(self, key: str, question: str, *, advised: bool = False) -> None:

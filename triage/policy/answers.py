@@ -133,10 +133,18 @@ def _about_orders(intent: str, findings: Findings, answer: Answer) -> None:
         answer.checks.append(
             "The customer asks after a refund, and none of their orders has one on record."
         )
+    elif not (unnamed or pick["missing"] or _speaks_of_an_order(intent, findings)):
+        answer.gaps.append("The sender has no order, and the message does not speak of one.")
     else:
         answer.parts.append(
             {"kind": "which_order", "not_found": not unnamed, "candidates": unnamed}
         )
+
+
+def _speaks_of_an_order(intent: str, findings: Findings) -> bool:
+    """A stranger's "any update on this?" is more often a salesman's."""
+    cues = ("order", "ordered", "thing", "arrived", "not_here", "waiting")
+    return intent != "order_status" or any(customer_says(cue, findings) for cue in cues)
 
 
 def _order_status(order: OrderFacts, findings: Findings, answer: Answer) -> None:
