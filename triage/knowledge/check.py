@@ -66,6 +66,7 @@ MIN_SCORE = 0.7
 MIN_GUESS = 0.63  # for a draft: about seven in ten from here to MIN_SCORE are right
 MIN_LEAD = 0.04  # with less, it is a toss-up between articles that look alike
 
+_MIN_JOINED = 0.91  # what was said before lifts any passage on its subject
 _SAME_PLACE = 0.4  # of log odds: across languages, a country alone makes a passage stand out
 _MOST_LEAD, _LONG = 0.25, 70  # more of either says no more
 _FEW_ARTICLES = 4  # with fewer, as when one file holds the whole FAQ, passages are the rivals
@@ -88,6 +89,13 @@ class MeaningCheck:
 
     def guess(self, question: Question, scores: Scores, numbers: Sequence[int]) -> int | None:
         return self._best(question, scores, numbers, MIN_GUESS)
+
+    def follow_on(
+        self, question: Question, joined: Question, scores: Scores, numbers: Sequence[int]
+    ) -> int | None:
+        """By the scores of both together. Its own words must still find their counterparts."""
+        best = self._best(joined, scores, numbers, max(self._min_score, _MIN_JOINED))
+        return None if best is None else self.best(question, scores, [best])
 
     def _best(
         self, question: Question, scores: Scores, numbers: Sequence[int], min_score: float

@@ -17,7 +17,7 @@ from triage.knowledge.check import KeywordCheck, MeaningCheck
 from triage.knowledge.encoders import Models
 from triage.knowledge.index import Index, keywords_of
 from triage.knowledge.places import countries_in, covers, places_of
-from triage.knowledge.questions import questions_in
+from triage.knowledge.questions import leans, points_back, questions_in
 from triage.knowledge.quoting import quote
 from triage.knowledge.search import Scores, Shelf
 from triage.knowledge.suitability import asks_what_suits, names_whom
@@ -75,10 +75,15 @@ class Library:
         numbers = [number for number in numbers if names_whom(shelf.passages[number], question)]
         checker = self.checker(shelf)
         best = (checker.guess if guess else checker.best)(question, self.scores(question), numbers)
+        # "Who pays for that?", after a question on returns, is not about ways to pay.
+        is_open = best is None or points_back(question.text, question.language)
+        found = self._follow_on(shelf, question, best) if is_open and not guess else None
+        best, question = found or (best, question)
         if best is None:
             return None
-        passage = shelf.passages[best]
-        return replace(passage, text=quote(shelf, best, question), url=self._address(passage))
+        # A follow-on has too few words of its own to tell which sentences answer it.
+        passage, text = shelf.passages[best], quote(shelf, best, question, whole=bool(found))
+        return replace(passage, text=text, url=self._address(passage))
 
     def refine(self, question: Question) -> Question | None:
         """In the shop's main language; else without a context that may mislead, and respelt."""
@@ -119,6 +124,25 @@ class Library:
         if language is None:
             return None
         return self._shelves(language, language == question.language == ENGLISH)
+
+    def _follow_on(
+        self, shelf: Shelf, question: Question, alone: int | None
+    ) -> tuple[int, Question] | None:
+        """Looks it up together with what it leans on, in the article that is nearest to that."""
+        checker, passages = self.checker(shelf), shelf.passages
+        is_leaning = question.context and leans(question.text, question.language)
+        if not is_leaning or not isinstance(checker, MeaningCheck):
+            return None
+        before = replace(question, text=question.context, context="")
+        subject = passages[self.scores(before).best(1)[0]]
+        if subject.is_remembered or (alone is not None and passages[alone].is_remembered):
+            return None
+        joined = replace(before, text=question.in_context)
+        scores = self.scores(joined)
+        numbers = [n for n in scores.best(_RESULTS) if passages[n].article == subject.article]
+        numbers = [number for number in numbers if names_whom(passages[number], question)]
+        best = checker.follow_on(question, joined, scores, numbers[:1])
+        return None if best is None or best == alone else (best, joined)
 
     def _score(self, question: Question) -> Scores:
         shelf = self.shelf(question)

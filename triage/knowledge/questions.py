@@ -17,6 +17,8 @@ _LONGEST = 1000  # characters; a longer ask is judged whole, which sends it to a
 _CONTEXT = 200  # characters
 _FEWEST_WORDS = 3  # of a question before a joint: "How and when do I pay?" is one
 _GREETING_WORDS = 3
+_SHORT = 5  # words
+_PRONOUN = re.compile(r"(?i)\b(?:it|they|them|that|(?<!is )(?<!are )there(?! is| are|'s))\b")
 
 
 def questions_in(asks: Sequence[Ask], subject: str, text: str, language: str) -> list[Question]:
@@ -43,7 +45,7 @@ def questions_in(asks: Sequence[Ask], subject: str, text: str, language: str) ->
         for clause in split(ask["text"], language):
             # Another question is context only for one that can't stand alone.
             stays = named(before, language) and not named(clause, language)  # in the same country
-            context = [topic, before if not is_ask or stays or _leans(clause, language) else ""]
+            context = [topic, before if not is_ask or stays or leans(clause, language) else ""]
             question = Question(clause, ". ".join(filter(None, context)), language)
             if last and _is_bare(clause, language):
                 question = replace(last, text=f"{last.text.rstrip('?., ')}, {clause}")
@@ -83,7 +85,12 @@ def _is_bare(clause: str, language: str) -> bool:
     return bool(re.fullmatch(rf"(?i)\W*(?:(?:{words.joint}) )?(?:{words.bare})\W*", clause))
 
 
-def _leans(clause: str, language: str) -> bool:
+def leans(clause: str, language: str) -> bool:
+    """It may need what was said before, to tell what it is about."""
     if language != ENGLISH:
-        return len(clause.split()) <= 5
-    return len(keywords(clause)) <= 1 or bool(re.search(r"(?i)\b(?:it|they|them|that)\b", clause))
+        return len(clause.split()) <= _SHORT
+    return len(keywords(clause)) <= 1 or points_back(clause, language)
+
+
+def points_back(clause: str, language: str) -> bool:
+    return language == ENGLISH and bool(_PRONOUN.search(clause))

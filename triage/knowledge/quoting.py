@@ -26,7 +26,7 @@ _LEANS = re.compile(
 )
 
 
-def quote(shelf: Shelf, number: int, question: Question) -> str:
+def quote(shelf: Shelf, number: int, question: Question, *, whole: bool = False) -> str:
     """All of it where it is steps, a table or a person's answer, or its heading is the question."""
     passage, encoder = shelf.passages[number], shelf.encoder
     text, parts = passage.text, spans(passage.text)
@@ -40,7 +40,8 @@ def quote(shelf: Shelf, number: int, question: Question) -> str:
         for n in range(1, len(parts))
     ]
     groups = np.cumsum([0, *np.logical_not(leans)])
-    kept = {groups[n] for n in _answering(shelf, encoder, number, question, sentences)}
+    chosen = range(len(parts)) if whole else _answering(shelf, encoder, number, question, sentences)
+    kept = {groups[n] for n in chosen}
     places = places_of(question, views(passage)[WHOLE]) if shelf.language == ENGLISH else set()
     here = {groups[n] for n, one in enumerate(sentences) if covers(one, places)}
     elsewhere = {groups[n] for n, one in enumerate(sentences) if leaves_out(one, places)} - here

@@ -98,6 +98,9 @@ parcel package
 _IMPLIED = {
     "cost": re.compile(r"[$€£¥₹] ?\d|\d ?(?:[$€£%]|usd|eur|gbp|dollars|euros|pounds)|\bfree\b"),
     "time": re.compile(r"\b(?:minute|hour|day|week|month|year)s?\b|\d ?[ap]m\b"),
+    "deadline": re.compile(r"\b(?:within|have|up to|at least) \w+ (?:\w+ )?(?:day|week|month)s\b"),
+    "minimum": re.compile(r"\b(?:over|above|from|at least) [$€£]\d"),
+    "temperature": re.compile(r"\d ?°"),
     "often": re.compile(r"\b(?:every|each|daily|weekly|monthly|yearly)\b"),
     "hours": re.compile(r"\d ?[ap]m\b|\d:\d\d|days? from \d"),
     "phone": re.compile(r"\d{3}[ -]\d{3,4}\b"),

@@ -86,3 +86,17 @@ def cases(centre):
         kind = "foreign" if language else "mail" if " | " in line else "terse"
         found.append(Case(questions, articles, words, kind))
     return found
+
+
+def follow_ons():
+    """Mails whose last question leans on what is before it. With no words, it has no answer."""
+    for line in (DATA / "follow-ons.txt").read_text(encoding="utf-8").splitlines():
+        if line.startswith("["):
+            centre = line.strip("[]")
+            continue
+        language, _, story, asked, words = _LINE.fullmatch(line).groups("")
+        text, asks = story + asked, []
+        for one in re.finditer(r"\S[^?]*\?", asked):
+            start, end = len(story) + one.start(), len(story) + one.end()
+            asks.append({"intent": "general_question", "text": one[0], "start": start, "end": end})
+        yield centre, questions_in(asks, "", text, language or "en"), words

@@ -1,6 +1,6 @@
 """Fits the weights of the answer check, and measures those now in use.
 
-python -m tests.unit.knowledge.tune [--fit | --searches | --guesses]
+python -m tests.unit.knowledge.tune [--fit | --searches | --guesses | --follow-ons]
 """
 
 import sys
@@ -71,6 +71,17 @@ def measure():
         print(f"{name:30}", dict(sorted(count.items())))
 
 
+def follow_ons():
+    count = Counter()
+    for centre, questions, words in centres.follow_ons():
+        found = [answer(centres.library(centre), question) for question in questions]
+        count["answerable" if words else "unanswerable"] += 1
+        if all(found):
+            is_right = any(words in passage.text for passage in found)
+            count["yet answered" if not words else "right" if is_right else "wrong quote"] += 1
+    print(dict(sorted(count.items())))
+
+
 def guessed(library, question):
     return library.check(question, library.search(question), guess=True)
 
@@ -108,4 +119,5 @@ def searches():
 
 
 if __name__ == "__main__":
-    {"--fit": fit, "--searches": searches, "--guesses": guesses}.get(sys.argv[-1], measure)()
+    modes = {"--fit": fit, "--searches": searches, "--guesses": guesses, "--follow-ons": follow_ons}
+    modes.get(sys.argv[-1], measure)()
