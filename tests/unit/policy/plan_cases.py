@@ -42,6 +42,32 @@ ORDERS = {
     "one": [order("#7001", "fulfilled", "GRD|Burr Coffee Grinder|1|6400", shipping=500)],
     "six": [order("#7044", "fulfilled", "GLS|Wine Glass|6|800", shipping=500)],
     "old": [order("#2007", "fulfilled", *WEAR, day="01-02")],
+    "cafe": [
+        order(
+            "#8100", "fulfilled", "GRD|Hand Coffee Grinder|1|4200", "COF|House Blend Coffee|1|1100",
+            "POT|Glass Teapot|1|2900", "GLS|Latte Glass|6|500", "BNS|Coffee Beans 1kg|1|2400",
+            shipping=590,
+        )
+    ],
+    "moulin": [
+        order(
+            "#8200", "fulfilled", "MOU|Moulin à poivre|1|3200", "POI|Poivre de Kampot|1|900",
+            "TAS|Tasse à thé|6|700", "THE|Thé vert|1|1200", shipping=590, currency="EUR",
+        )
+    ],
+    "funda": [
+        order(
+            "#8300", "fulfilled", "FUN|Funda de cojín|1|1500", "COJ|Cojín|1|2200",
+            "S140|Sábana 140|1|3000", "S180|Sábana 180|1|3800", shipping=590, currency="EUR",
+        )
+    ],
+    "beds": [
+        order(
+            "#8400", "fulfilled", "S140|Fitted Sheet 140 cm|1|3000", "PIL|Down Pillow|1|4000",
+            "S180|Fitted Sheet 180 cm|1|3800",
+        )
+    ],
+    "muts": [order("#8500", "fulfilled", "MUT|Wollen muts|1|1900", "JAS|Winterjas|1|9900")],
     "bare": [order("A-900", "delivered", total=15000, items="Tent; Stove; Lantern")],
     "two": [
         order("#3101", "fulfilled", *HOME, shipping=650),

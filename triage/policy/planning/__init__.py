@@ -1,6 +1,6 @@
 """Builds a plan from a mail: the steps that it asks for, and doubts about them.
 
-asks → `requests` → `wishes` (with `mentions`, `sharing`, `items`, `orders`)
+asks → `requests` → `wishes` (with `mentions`, `parcel`, `sharing`, `items`, `orders`)
      → `steps` (with `refunds`, `addresses`) → `doubts`
 """
 

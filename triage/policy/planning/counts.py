@@ -134,11 +134,17 @@ def shortfall(mail: Mail, goods: Goods) -> int | None:
         sentence, end = mail.sentence_at(place[0]), mail.clause_at(place[0])[1]
         before = max(last[1], sentence[0]), place[0]
         after = place[1], min([end, *(cue.start() for cue in mail.cues("and", (place[1], end)))])
+        if count >= ordered or mail.has("faulty", after):
+            continue
+        # "4 rather than 6", "four cups, not the six"
+        rest = fold(mail.words.in_digits(mail.text[place[1] : sentence[1]]))
+        than = rf"[^\d,]*,? ?{mail.words['in_place_of'].pattern}\W+(?:[^\W\d]+\W+){{0,2}}"
+        is_compared = re.match(rf"{than}{ordered}\b", rest)
+        is_counted = mail.follows("counted", place[0], 1) or mail.has("counted", after)
         has_come = mail.has("arrived", before) or mail.has("arrived", after)
-        if count >= ordered or mail.has("faulty", after) or not has_come:
+        if not (has_come or (is_compared and is_counted)):
             continue
         told = fold(" ".join(mail.words.in_digits(mail.text[after[0] : after[1]]).split()))
-        is_compared = re.search(rf"{mail.words['in_place_of'].pattern} {ordered}\b", told)
         is_bare = mail.words.is_a("arrived", told.strip(" .!"))
         is_left = all(is_same(word, goods.noun) for word in WORD.findall(told))
         is_bare |= previous == ordered and is_left and mail.follows("arrived", place[0], 0)

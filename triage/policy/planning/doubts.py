@@ -63,7 +63,7 @@ def unheard(mail: Mail, requests: Sequence[Request], steps: Sequence[Step]) -> I
             and not mail.has("and", request.span)
         ):
             yield f"This may not be about the delivery: {mail.quote(request.span)}"
-        is_worded = mail.has("return", request.sentence) or mail.has("instead", request.sentence)
+        is_worded = any(mail.has(c, request.sentence) for c in ("return", "instead", "rebought"))
         if request.action == "return" and mail.has("swap", request.span) and not is_worded:
             yield f"This may ask for an exchange: {mail.quote(request.span)}"
     swapped = [line for step in steps if CUES[step["action"]] == "swap" for line in step["lines"]]

@@ -15,6 +15,7 @@ from triage.policy.progress import progress
 SIZES = {"small": "s", "medium": "m", "large": "l"}
 SIZE = re.compile(r"(?<![\w'’#$€£.,])(?:\d\d|X{0,3}[SL]|M)(?![\w'’])")
 _OPTIONS = re.compile(r"\s[-–—/|]\s|[(,:]")
+_PURPOSE = re.compile(r" (?:à|aux?|d[aeiou]|del|para|pour|per|for|für|voor) (.*)")
 _PACKAGING = {"set", "pack", "kit", "pair", "bundle", "box"}
 
 
@@ -41,6 +42,11 @@ class Goods:
         """What kind of thing it is."""
         words = [word for word in self.product_words if word not in _PACKAGING]
         return (words or self.product_words or [""])[-1]
+
+    @cached_property
+    def purpose(self) -> set[str]:
+        """The words that only say what it is for: "poivre" of "Moulin à poivre"."""
+        return set(WORD.findall(fold(" ".join(_PURPOSE.findall(self.product)))))
 
     @cached_property
     def name_words(self) -> set[str]:

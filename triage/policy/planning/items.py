@@ -26,7 +26,7 @@ class Choice:
 def is_kept(mail: Mail, mention: Mention, among: Sequence[Mention]) -> bool:
     """As in "the jug is fine" or "everything except the jug"."""
     place = mention.noun[0]
-    if mail.follows("except", place, 4) or _is_all_that_came(mail, mention, among):
+    if _is_excepted(mail, place) or _is_all_that_came(mail, mention, among):
         return True
     earlier = [one for one in among if inside(one.noun[0], (mail.sentence_at(place)[0], place))]
     if mail.follows("in_place_of", place, 3) and any(
@@ -51,6 +51,17 @@ def is_kept(mail: Mail, mention: Mention, among: Sequence[Mention]) -> bool:
     if goes_on and not is_followed and not mail.follows("keeping", place, 2):
         return False
     return mail.follows("kept", place, 2) or (mail.has("kept", (start, end)) and not asks)
+
+
+def _is_excepted(mail: Mail, place: int) -> bool:
+    """As in "all but the jug", and not in "the cup is fine, but the jug leaks"."""
+    start = mail.clause_at(place)[0]
+    cues = mail.cues("except", (start, place))
+    if cues and cues[-1][0] == "but the":
+        before = mail.sentence_at(place)[0], start
+        if not any(mail.has(cue, before) for cue in ("everything", "all")):
+            return False
+    return mail.follows("except", place, 4)
 
 
 def _is_all_that_came(mail: Mail, mention: Mention, among: Sequence[Mention]) -> bool:

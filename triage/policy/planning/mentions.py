@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from triage.languages import ENGLISH
 from triage.languages.glossary import glossary
 from triage.languages.plan_words import fold
 from triage.languages.sentences import Span
@@ -17,6 +18,8 @@ _TIE, _MARGIN = 0.04, 0.09
 _WORDS_BEFORE = 4
 _MOST = 60
 _NO_GOODS = ("filler", "order", "refund", "shipping", "payment", "address", "units", "size")
+
+_Noun = tuple[Span, list[Goods], bool]  # its place, what it may mean, and whether it is enough
 
 
 @dataclass(eq=False)
@@ -35,7 +38,7 @@ def mentions_in(mail: Mail, goods: Sequence[Goods]) -> list[Mention]:
     nouns = [one for one in _nouns(mail, goods) if not _is_verb(mail, one[0], tags)][:_MOST]
     tags = [_with_its_noun(mail, tag, [one[0] for one in nouns]) for tag in tags]
     nouns += list(_translated(mail, goods, [one[0] for one in nouns if one[2]], tags))[:_MOST]
-    nouns = sorted({one[0][1]: one for one in nouns}.values(), key=lambda one: one[0])
+    nouns = _compounded(mail, sorted({n[0][1]: n for n in nouns}.values(), key=lambda n: n[0]))
     found = []
     for number, (noun, meant, is_telling) in enumerate(nouns):
         tag = next((tag for tag in tags if tag[0] < noun[1] and noun[0] <= tag[1] + 1), None)
@@ -47,6 +50,7 @@ def mentions_in(mail: Mail, goods: Sequence[Goods]) -> list[Mention]:
             found.append(Mention(tag, noun, shared or meant, True, is_sure=bool(shared)))
         elif is_telling or (tag and is_alone) or (not tag and _stands_alone(mail, noun, meant)):
             span = _phrase(mail, noun, tag, (before, after))
+            meant = _described(mail, noun, tag, meant) if tag else meant
             found.append(Mention(span, noun, meant, bool(tag), is_spelt=True))
     for tag in tags:
         if not any(one.span[0] < tag[1] and tag[0] < one.span[1] for one in found):
@@ -57,6 +61,33 @@ def mentions_in(mail: Mail, goods: Sequence[Goods]) -> list[Mention]:
     if not any(one.goods for one in found):
         found = _by_variant(mail, goods) or found
     return sorted(found, key=lambda mention: mention.span)
+
+
+def _compounded(mail: Mail, nouns: list[_Noun]) -> list[_Noun]:
+    """In "moulin à café" and "coffee mill", the coffee is a part of the grinder's name."""
+    joined = nouns[:1]
+    for noun in nouns[1:]:
+        gap = mail.folded[joined[-1][0][1] : noun[0][0]]
+        is_linked = mail.words.is_a("link", gap.strip(" \n'’"))
+        head, other = (joined[-1], noun) if is_linked else (noun, joined[-1])
+        said = glossary(mail.words.language).find(mail.folded[other[0][0] : other[0][1]])
+        kinds = {kind for _, found in said for kind in found}
+        both = [g for g in head[1] if g in other[1] or any(kinds & k for k in g.kinds(mail.words))]
+        if both and (is_linked or gap == " "):
+            joined[-1] = (joined[-1][0][0], noun[0][1]), both, True
+        else:
+            joined.append(noun)
+    return joined
+
+
+def _described(mail: Mail, noun: Span, tag: Span, meant: list[Goods]) -> list[Goods]:
+    """A "coffee mill" is not the coffee, though no line has the word "mill"."""
+    word = mail.folded[noun[0] : noun[1]]
+    following = re.fullmatch(r" ([a-z]+)", mail.folded[noun[1] : max(tag[1], noun[1])])
+    if mail.words.language != ENGLISH or not following or mail.words.options(following[1]):
+        return meant
+    is_plain = any(mail.words.is_a(cue, following[1]) for cue in ("container", *_NO_GOODS))
+    return meant if is_plain else [one for one in meant if not is_same(word, one.noun)] or meant
 
 
 def _with_its_noun(mail: Mail, tag: Span, nouns: Sequence[Span]) -> Span:
@@ -77,7 +108,7 @@ def _is_verb(mail: Mail, noun: Span, tags: Sequence[Span]) -> bool:
 
 def _translated(
     mail: Mail, goods: Sequence[Goods], spelt: Sequence[Span], tags: Sequence[Span]
-) -> Iterator[tuple[Span, list[Goods], bool]]:
+) -> Iterator[_Noun]:
     """Other words for what was bought, in the customer's language."""
     taken = [span_of(detail) for detail in (*mail.tagged("to"), *mail.tagged("address"))]
     taken += [tag for tag in tags if any(inside(start, tag) for start, _ in spelt)]
@@ -87,6 +118,7 @@ def _translated(
             continue
         before = WORD.findall(mail.folded, mail.clause_at(span[0])[0], span[0])[-2:]
         is_led = any(mail.words.is_a("article", w) or mail.words.is_number(w) for w in before)
+        is_led |= mail.follows("no", span[0], 0)
         # "It only had the jug, no cup"
         is_led |= len(before) == 1 and mail.has("alone", (mail.sentence_at(span[0])[0], span[0]))
         if inside(span[0], *tags) or ((is_led or not before) and not _is_verb(mail, span, tags)):
@@ -149,7 +181,7 @@ def _untagged(mail: Mail, goods: Sequence[Goods], known: Sequence[Mention]) -> I
                 yield Mention(span, word.span(), mention.goods, False)
 
 
-def _nouns(mail: Mail, goods: Sequence[Goods]) -> Iterator[tuple[Span, list[Goods], bool]]:
+def _nouns(mail: Mail, goods: Sequence[Goods]) -> Iterator[_Noun]:
     """Each run of words from one product's name, and whether it is enough to name it."""
     elsewhere = [span_of(detail) for detail in (*mail.tagged("to"), *mail.tagged("address"))]
     by_word: dict[str, list[Goods]] = {}
@@ -167,15 +199,18 @@ def _nouns(mail: Mail, goods: Sequence[Goods]) -> Iterator[tuple[Span, list[Good
         if not known[word] or inside(match.start(), *elsewhere):
             continue
         meant = list(dict.fromkeys(one for own in known[word] for one in by_word[own]))
-        if runs and mail.folded[runs[-1][0][1] : match.start()] in (" ", "-", "\n"):
+        gap = mail.folded[runs[-1][0][1] : match.start()] if runs else ""
+        is_linked = mail.words.is_a("link", gap.strip(" \n'’"))
+        if is_linked or gap in (" ", "-", "\n"):
             (start, _), earlier, said = runs[-1]
             if both := [one for one in earlier if one in meant]:
                 runs[-1] = (start, match.end()), both, said + known[word]
                 continue
-            runs.pop()  # "glass teapot" is no glass
+            if not is_linked:
+                runs.pop()  # "glass teapot" is no glass
         runs.append((match.span(), meant, known[word]))
     found = [
-        (span, meant, len(said) > 1 or any(said[0].endswith(one.noun) for one in meant))
+        (span, _headed(meant, said), len(said) > 1 or any(said[0].endswith(g.noun) for g in meant))
         for span, meant, said in runs
     ]
     for sku in {fold(one.line["sku"] or "") for one in goods}:
@@ -186,6 +221,11 @@ def _nouns(mail: Mail, goods: Sequence[Goods]) -> Iterator[tuple[Span, list[Good
                 if not inside(match.start(), *elsewhere):
                     found.append((match.span(), meant, True))
     yield from sorted(found, key=lambda one: one[0])
+
+
+def _headed(meant: list[Goods], said: list[str]) -> list[Goods]:
+    """A "Moulin à poivre" is "le poivre" only where no pepper was bought."""
+    return [one for one in meant if not one.purpose.issuperset(said)] or meant
 
 
 def _phrase(mail: Mail, noun: Span, tag: Span | None, limits: Span) -> Span:

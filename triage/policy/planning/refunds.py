@@ -139,6 +139,8 @@ def _own_price(
     is_bare &= not any(mail.has(cue, span) for cue in ("order", "everything") for span in spans)
     if postage and is_bare and mail.has("shipping", mail.whole):
         return postage[:1]  # "You charged 5.90 for postage. Please refund that."
+    if postage and _is_about_postage(mail, spans, choice, postage[0]):
+        return postage[:1]
     prices = [one for one in sums if one.minor != order["total"]]
     if is_bare and mail.tagged("sum") and [one.role for one in sums] == ["asked"]:
         return sums  # "You said I could have $25 back. Please go ahead."
@@ -154,6 +156,20 @@ def _own_price(
     own = [*spans, *mail.reported("damaged_or_missing")]
     is_named = [inside(place, *own) for place in choice.places.values()] == [True]
     return prices if is_named and _cost(choice.quantities) is None else []
+
+
+def _is_about_postage(mail: Mail, spans: Sequence[Span], choice: Choice, charge: Sum) -> bool:
+    """As in "The lamp was to come free, but I paid $5 for delivery. Please refund it"."""
+    said = mail.sentence_at(mail.text.find(charge.text))
+    asking = [mail.clause_at(cue.start()) for span in spans for cue in mail.cues("refund", span)]
+    is_more = _is_full(mail, spans) or any(inside(at, *asking) for at in choice.places.values())
+    is_more |= any(mail.has(cue, s) for cue in ("order", "everything", "including") for s in asking)
+    is_more |= any(
+        mail.has(cue, mail.whole) for cue in ("faulty", "lacking", "unsuited", "sent_back")
+    )
+    is_more |= any(span != said for span in mail.reported("damaged_or_missing", "faulty"))
+    is_more |= bool(mail.reported("damaged_or_missing", "not_received"))
+    return not is_more and (mail.has("shipping", said) or mail.has("delivery", said))
 
 
 def _cost(quantities: dict[Goods, int]) -> int | None:

@@ -143,6 +143,8 @@ def _action(ask: Ask, mail: Mail) -> str | None:
         return "cancel_order"  # of a part
     if action and ask["confidence"] < _BY_A_REVIEWER and _is_exchange(mail, ask, action):
         action = "exchange"
+    if action == "exchange" and ask["confidence"] < _BY_A_REVIEWER and _has_others(mail, span):
+        return "return"
     if action:
         return "replace" if action == "exchange" and _wants_as_ordered(mail, span) else action
     if intent == "change_order" and (told := _change_told(mail, ask)):
@@ -175,6 +177,15 @@ def _is_exchange(mail: Mail, ask: Ask, action: str) -> bool:
         return True
     is_heard = any(one["kind"] == "exchange" and one["start"] == span[0] for one in mail.asks)
     return action == "return" and mail.has("instead", span) and not is_heard
+
+
+def _has_others(mail: Mail, span: Span) -> bool:
+    """As in "I have since bought others. Can I send these back?"."""
+    bought = [mail.clause_at(cue.start()) for cue in mail.cues("rebought", mail.whole)]
+    asks = [cue.start() for name in ("swap", "replace") for cue in mail.cues(name, span)]
+    asks += [detail["start"] for detail in mail.tagged("to")]
+    is_return = bool(bought) and mail.has("return", mail.whole)
+    return is_return and all(inside(place, *bought) for place in asks)
 
 
 def _change_told(mail: Mail, ask: Ask) -> str | None:

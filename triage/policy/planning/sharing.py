@@ -1,6 +1,7 @@
 """Shares the goods that a mail mentions among its requests."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from triage.policy.planning.mail import WORD, Mail, inside
@@ -41,7 +42,11 @@ def share(
         else:
             heirs = [r for r in takers if r.span[0] > place][:1] or takers[-1:]
         for request in heirs:
-            shares[request].append(mention)
+            # "The coffee grinder ... Refund the grinder": a word for it can't add other goods.
+            products = {goods.product for one in shares[request] for goods in one.goods}
+            own = [goods for goods in mention.goods if goods.product in products]
+            is_narrowed = not lists and is_named[request] and own and own != mention.goods
+            shares[request].append(replace(mention, goods=own) if is_narrowed else mention)
     for request in takers:
         if all(one.is_vague for one in shares[request]):
             before = [m for m in mentions if m.noun[0] < request.span[1] and not m.is_vague]

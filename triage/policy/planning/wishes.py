@@ -10,7 +10,15 @@ from triage.policy.planning.goods import SIZE, Goods, goods_of, names
 from triage.policy.planning.items import Choice
 from triage.policy.planning.mail import Mail, has_left, inside, is_open
 from triage.policy.planning.mentions import Mention, hints_at_a_part, mentions_in
-from triage.policy.planning.orders import is_spared, means_every_order, orders_meant
+from triage.policy.planning.orders import (
+    cancels_a_part,
+    is_spared,
+    may_be_a_part,
+    means_every_order,
+    orders_meant,
+    still_wanted,
+)
+from triage.policy.planning.parcel import sort_out
 from triage.policy.planning.requests import CUES, OF_ORDERS, Request
 from triage.policy.planning.sharing import is_wanted, share
 
@@ -38,7 +46,8 @@ def wishes_in(
 ) -> tuple[list[Wish], list[str]]:
     goods = goods_of(mail.orders)
     found = mentions_in(mail, goods)
-    kept = [one for one in found if items.is_kept(mail, one, found)]
+    came, lacking = sort_out(mail, found)
+    kept = [m for m in found if m in came or (m not in lacking and items.is_kept(mail, m, found))]
     wanted = [one for one in found if one not in kept]
     for span in mail.corrections():  # "Sorry, I meant the jug"
         new = [one for one in wanted if one.noun[0] >= span[0] and not one.is_vague]
@@ -61,6 +70,10 @@ def wishes_in(
         made, problems = _of_request(mail, request, shares[request], kept, goods, choose_orders)
         doubts += problems + request.doubts
         for wish in made:
+            if wish.is_whole and wish.action == "cancel_order":
+                spared = kept + still_wanted(mail, found)
+                lines = [one for one in goods if one.order is wish.order]
+                doubts += may_be_a_part(mail, request, shares[request], spared, lines)
             _merge(wishes, wish)
     doubts += _left_out(mail, requests, found, kept, list(wishes.values()))
     return sorted(wishes.values(), key=lambda wish: wish.spans[0]), doubts
@@ -108,7 +121,7 @@ def _of_request(
 ) -> tuple[list[Wish], list[str]]:
     span, action = request.span, request.action
     is_own = any(inside(one.noun[0], span) and not one.is_vague for one in mentions)
-    is_whole = _is_whole(mail, request, is_own)
+    is_whole = _is_whole(mail, request, mentions, is_own)
     choice = items.choose(mail, request, mentions)
     orders = list({one.order["id"]: one.order for one in choice.quantities}.values())
     named = mail.orders_named(span)
@@ -145,17 +158,13 @@ def _of_request(
     return wishes, doubts if wishes else doubts + choice.unknown
 
 
-def _is_whole(mail: Mail, request: Request, is_own: bool) -> bool:
+def _is_whole(mail: Mail, request: Request, mentions: list[Mention], is_own: bool) -> bool:
     span = request.span
     if request.action in OF_ORDERS:
         is_order = mail.has("order", span) or bool(mail.orders_named(span))
         is_cut = any(mail.has(cue, span) for cue in ("only", "drop"))
         is_part = is_own and (is_cut or not is_order)
-        if (
-            request.action == "cancel_order"
-            and mail.has("rest", mail.whole)
-            and len(mail.orders) < 2
-        ):
+        if request.action == "cancel_order" and cancels_a_part(mail, request, mentions):
             return False
         return mail.has("everything", span) or not is_part
     for cue in mail.cues("everything", span):
@@ -170,6 +179,7 @@ def _is_whole(mail: Mail, request: Request, is_own: bool) -> bool:
         return is_order and not mail.tagged("item")
     is_lost = bool(mail.reported("damaged_or_missing", "not_received"))
     is_lost = is_lost and not mail.tagged("item") and not hints_at_a_part(mail, [span])
+    is_lost = is_lost and not any(one.is_tagged for one in mentions)
     return request.action == "replace" and is_lost
 
 
