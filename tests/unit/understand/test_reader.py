@@ -199,3 +199,18 @@ def test_a_mail_is_read_the_same_alone_as_in_a_batch():
     with closing(Prefetcher(reader())) as prefetcher:
         prefetcher.expect(messages)
         assert [prefetcher.read(*one) for one in messages] == [read(*one) for one in messages]
+
+
+@pytest.mark.parametrize(
+    ("text", "intent"),
+    [
+        ("Waar is mijn bestelling?", "order_status"),
+        ("Waar blijft mijn bestelling 2044?", "order_status"),
+        ("Wo ist meine Bestellung 2044?", "order_status"),
+        ("Wo bleibt meine Rückerstattung?", "refund_status"),
+        ("Obrigado", "thanks"),
+    ],
+)
+def test_the_plainest_messages_pass(text, intent):
+    found = read(text)
+    assert (found["intent"], found["reasons"]) == (intent, [])

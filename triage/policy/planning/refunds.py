@@ -64,7 +64,8 @@ def _is_full(mail: Mail, spans: Sequence[Span]) -> bool:
 
 def wants_shipping(mail: Mail, spans: Sequence[Span]) -> bool:
     places = [cue.start() for span in spans for cue in mail.cues("shipping", span)]
-    places += [detail["start"] for detail in mail.tagged("shipping")]
+    # A tag on a bare "the" or "of" is a slip of the reader's.
+    places += [one["start"] for one in mail.tagged("shipping") if len(one["text"]) > 3]
     refused = ("unwanted", "except", "kept")
     return any(not any(mail.follows(cue, place) for cue in refused) for place in places)
 

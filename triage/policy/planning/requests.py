@@ -143,6 +143,8 @@ def _action(ask: Ask, mail: Mail) -> str | None:
         return "cancel_order"  # of a part
     if action and ask["confidence"] < _BY_A_REVIEWER and _is_exchange(mail, ask, action):
         action = "exchange"
+    if action == "replace" and ask["confidence"] < _BY_A_REVIEWER and _is_refund(mail, span):
+        return "refund"
     if action == "exchange" and ask["confidence"] < _BY_A_REVIEWER and _has_others(mail, span):
         return "return"
     if action:
@@ -177,6 +179,14 @@ def _is_exchange(mail: Mail, ask: Ask, action: str) -> bool:
         return True
     is_heard = any(one["kind"] == "exchange" and one["start"] == span[0] for one in mail.asks)
     return action == "return" and mail.has("instead", span) and not is_heard
+
+
+def _is_refund(mail: Mail, span: Span) -> bool:
+    """The reader can take one remedy for the other: "erstatten" is close to "ersetzen"."""
+    cues = mail.cues("refund", span)
+    is_wanted = any(not mail.follows("unwanted", cue.start(), 4) for cue in cues)
+    is_choice = any(mail.has(cue, span) for cue in ("replace", "instead", "or", "and"))
+    return is_wanted and not is_choice and len(mail.text[span[0] : span[1]].split(",")) == 1
 
 
 def _has_others(mail: Mail, span: Span) -> bool:
