@@ -17,7 +17,7 @@ from triage.knowledge.check import KeywordCheck, MeaningCheck
 from triage.knowledge.encoders import Models
 from triage.knowledge.index import Index, keywords_of
 from triage.knowledge.places import countries_in, covers, places_of
-from triage.knowledge.questions import leans, points_back, questions_in
+from triage.knowledge.questions import is_tied, leans, points_back, questions_in
 from triage.knowledge.quoting import quote
 from triage.knowledge.search import Scores, Shelf
 from triage.knowledge.suitability import asks_what_suits, names_whom
@@ -73,6 +73,9 @@ class Library:
         # One that is not on the shelf was found just before the articles were imported again.
         numbers = [shelf.numbers[passage] for passage in passages if passage in shelf.numbers]
         numbers = [number for number in numbers if names_whom(shelf.passages[number], question)]
+        if is_tied(question) and not (subject := self._subject(shelf, question)).is_remembered:
+            found_in = [(number, shelf.passages[number]) for number in numbers]
+            numbers = [n for n, p in found_in if p.article == subject.article or p.is_remembered]
         checker = self.checker(shelf)
         best = (checker.guess if guess else checker.best)(question, self.scores(question), numbers)
         # "Who pays for that?", after a question on returns, is not about ways to pay.
@@ -98,7 +101,7 @@ class Library:
         nearest = " ".join(passage.text for passage in self.search(question)[:2])
         if not own and covers(nearest, places_of(question, nearest)):
             text = f"{text.rstrip('? ')} ({context})?"
-        if asks_what_suits(question.text, language):
+        if asks_what_suits(question.text, language) or is_tied(question):
             context = question.context
         refined = replace(question, text=text, context=context)
         return None if refined == question else refined
@@ -133,16 +136,20 @@ class Library:
         is_leaning = question.context and leans(question.text, question.language)
         if not is_leaning or not isinstance(checker, MeaningCheck):
             return None
-        before = replace(question, text=question.context, context="")
-        subject = passages[self.scores(before).best(1)[0]]
+        subject = self._subject(shelf, question)
         if subject.is_remembered or (alone is not None and passages[alone].is_remembered):
             return None
-        joined = replace(before, text=question.in_context)
+        joined = replace(question, text=question.in_context, context="")
         scores = self.scores(joined)
         numbers = [n for n in scores.best(_RESULTS) if passages[n].article == subject.article]
         numbers = [number for number in numbers if names_whom(passages[number], question)]
         best = checker.follow_on(question, joined, scores, numbers[:1])
         return None if best is None or best == alone else (best, joined)
+
+    def _subject(self, shelf: Shelf, question: Question) -> Passage:
+        """The passage nearest to what was said before."""
+        before = replace(question, text=question.context, context="")
+        return shelf.passages[self.scores(before).best(1)[0]]
 
     def _score(self, question: Question) -> Scores:
         shelf = self.shelf(question)

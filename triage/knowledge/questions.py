@@ -18,7 +18,9 @@ _CONTEXT = 200  # characters
 _FEWEST_WORDS = 3  # of a question before a joint: "How and when do I pay?" is one
 _GREETING_WORDS = 3
 _SHORT = 5  # words
-_PRONOUN = re.compile(r"(?i)\b(?:it|they|them|that|(?<!is )(?<!are )there(?! is| are|'s))\b")
+_PRONOUN = re.compile(
+    r"(?i)\b(?:it(?! possible)|they|them|that|(?<!is )(?<!are )there(?! is| are|'s))\b"
+)
 
 
 def questions_in(asks: Sequence[Ask], subject: str, text: str, language: str) -> list[Question]:
@@ -50,7 +52,7 @@ def questions_in(asks: Sequence[Ask], subject: str, text: str, language: str) ->
             if last and _is_bare(clause, language):
                 question = replace(last, text=f"{last.text.rstrip('?., ')}, {clause}")
             found.setdefault(question.text, question)
-            before, is_ask, last, last_end = clause, True, question, ask["end"]
+            before, is_ask, last, last_end = f"{clause.rstrip('?')}?", True, question, ask["end"]
     return list(found.values())
 
 
@@ -94,3 +96,9 @@ def leans(clause: str, language: str) -> bool:
 
 def points_back(clause: str, language: str) -> bool:
     return language == ENGLISH and bool(_PRONOUN.search(clause))
+
+
+def is_tied(question: Question) -> bool:
+    """Only the question before says what it is about; its one word could match by chance."""
+    is_bare = len(keywords(question.text)) <= 1 and points_back(question.text, question.language)
+    return is_bare and question.context.endswith("?")

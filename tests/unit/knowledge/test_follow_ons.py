@@ -17,6 +17,10 @@ from triage.knowledge.questions import question_from
         ("en", "Is there a warranty on stoves? Do you take PayPal?", "PayPal"),
         ("en", "Do you have a showroom? Is there parking there?", None),
         ("en", "What canisters does the Ember stove use? How much does it weigh?", None),
+        # The article on returns has the word "color".
+        ("en", "Are the Ridgeline tents freestanding? What colours do they come in?", None),
+        ("en", "Are the Ridgeline tents freestanding, and what colours do they come in?", None),
+        ("en", "Are the Ridgeline tents freestanding? Is it possible to use PayPal?", "PayPal"),
         ("es", "¿Qué cartuchos usa el hornillo Ember y cuánto pesa?", None),
     ],
 )
