@@ -17,6 +17,7 @@ from triage.understand.built_in import Signals
 _LIKE, _VERY_LIKE, _THE_SAME = 0.58, 0.76, 0.95
 _LEAST = 0.48  # across languages, where the same meaning scores less
 _ANSWERED = 0.8  # the confidence of a routine ask that no likeness overrules
+_HEARD = 0.3  # and that of a built-in request which a mere likeness does not
 _MOST_SENTENCES, _CLAUSE_WORDS = 40, 3
 _BALANCE = (
     "What is my balance?", "How much store credit do I have?", "How much money is in my account?",
@@ -62,7 +63,7 @@ class Examples:
         risky, routine = _on(span, found.risky), _on(span, found.routine)
         is_request = any(_is_unlisted(ask) or ask["kind"] == "other" for ask in risky)
         is_routine = any(ask["confidence"] >= _ANSWERED for ask in routine)
-        is_built_in = any(ask["confidence"] >= SURE and not _is_unlisted(ask) for ask in risky)
+        is_built_in = any(ask["confidence"] >= _HEARD and not _is_unlisted(ask) for ask in risky)
         readings = {text, *_clauses(text, language)}
         if (risky or routine) and not (is_routine or is_built_in):
             # "Our trial ends on Friday. Could we have longer?"

@@ -144,7 +144,10 @@ def _cancel(mail: Mail, wish: Wish, with_refund: bool) -> Plan:
     steps = [new_step("cancel_order", order["id"])]
     if with_refund and order["left"] and not (order["status"] in UNPAID or order.get("is_unpaid")):
         steps.append(new_step("refund", order["id"], Money(order["left"], order["currency"])))
-    return {"steps": steps, "doubts": _gone(order) + ([] if wish.is_whole else choice.doubts)}
+    doubts = _gone(order) + ([] if wish.is_whole else choice.doubts)
+    if len(lines) > 1 and any(mail.has("drop", span) for span in wish.spans):
+        doubts.append(f"They may want only a part taken off {order['id']}.")
+    return {"steps": steps, "doubts": doubts}
 
 
 def _redirect(mail: Mail, wish: Wish) -> Plan:

@@ -86,6 +86,8 @@ def prior_of(found: Signals) -> Probabilities:
     if found.spam >= SURE and not found.risky:
         return {SPAM: found.spam}
     intent, confidence = found.naming()
+    if found.risky and intent in intents.ROUTINE:  # only an example nearby may lift the doubt
+        confidence = min(confidence, SURE / 2)
     return {intent: confidence}
 
 
