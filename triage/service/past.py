@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, cast
 
-from triage.domain.orders import Entry, OrderFacts, order_key, order_named
+from triage.domain.orders import OrderFacts, order_key, order_named
 from triage.domain.plans import Step, steps_of
 from triage.domain.rewinding import rewound
 from triage.domain.tickets import Decision, Message, Ticket
@@ -44,11 +44,6 @@ def course_of(state: Mapping[str, Any]) -> Course:
     # A replay asks no language model, so its plans can't be compared.
     steps = None if "suggestion" in state else _acts(steps_of(assessment["plan"]))
     return Course("waiting", intent, assessment["reasons"], steps)
-
-
-def _is_later(entry: Entry, at: str, note: OrderFacts | None) -> bool:
-    """Within one second, a ticket that had seen the action would have noted its order."""
-    return (entry.at or "") > at or (entry.at == at and note is None)
 
 
 def _acts(steps: Sequence[Step]) -> list[Step]:
@@ -150,7 +145,7 @@ class Past:
             # An order with no date may be newer, unless the ticket saw it.
             if note or (order.placed_at <= at if order.placed_at else not (picks or noted)):
                 ours = entries.get(order_key(order.id), [])
-                since = [one for one in ours if one.key in own or _is_later(one, at, note)]
+                since = [one for one in ours if one.key in own or (one.at or "") >= at]
                 before = [one for one in ours if one not in since]
                 then = rewound(order, at, note, before, since)
                 found.append(then | note if note and picked else then)
