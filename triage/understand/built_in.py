@@ -76,10 +76,11 @@ class BuiltIn:
         if network := self._settle_language(sentences, found):
             found.model, scores = network.name, network.score(layout)
             sentences = asks.scored(whole, body_from, places, scores)
-        if len(whole.split()) <= _SHORT_WORDS:  # one line has no room to hide a second request
-            max_risk = min(2 * max_risk, max(max_risk, SURE))
         found.risky = [*asks.risky_asks(sentences, found.language or "en", max_risk)]
         found.routine = asks.routine_asks(sentences)
+        if found.risky and _hides_little(whole, found):
+            laxer = min(2 * max_risk, max(max_risk, SURE))
+            found.risky = [*asks.risky_asks(sentences, found.language or "en", laxer)]
         found.details = [*asks.details(whole, places, scores)] if found.risky else []
         found.spam = sum(s.scores[SPAM] * len(s.text) for s in sentences) / _length(sentences)
         found.anger = max(one.scores["complaint"] for one in sentences)
@@ -159,6 +160,13 @@ def load_built_in(hub: Hub, spoken: Sequence[str] | None, *, words_alone: bool) 
         )
         english = WordsAlone()
     return BuiltIn(english, multilingual, spoken or languages.supported())
+
+
+def _hides_little(text: str, found: Signals) -> bool:
+    """One line has no room for a second request. A question still needs an article to answer it."""
+    if {ask["intent"] for ask in found.routine} == {"general_question"}:
+        return all((ask["intent"], ask["kind"]) == ("unknown", "other") for ask in found.risky)
+    return len(text.split()) <= _SHORT_WORDS
 
 
 def _urgency(scores: Mapping[str, float]) -> float:
