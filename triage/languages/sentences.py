@@ -13,6 +13,8 @@ _ABBREVIATION = re.compile(
     r"|(?:am|de[mnr]|vom|zum) \d\d?)\.$",  # a German date: "am 4. Januar"
     re.IGNORECASE,
 )
+# Here the letter is no initial.
+_SIZE = re.compile(r"\b(?i:size|größe|taille|talla|taglia|tamanho|maat|an|een|une?) [SML]\.$")
 _LONG_SPACE = re.compile(r"\s{20,}")
 
 
@@ -24,7 +26,7 @@ def sentence_spans(text: str) -> list[Span]:
     text = _LONG_SPACE.sub(lambda run: "\n" * len(run[0]), text.rstrip())
     for gap in _BOUNDARY.finditer(text, start):
         before, after = (
-            text[max(start, gap.start() - 8) : gap.start()],
+            text[max(start, gap.start() - 12) : gap.start()],
             text[gap.end() : gap.end() + 1],
         )
         if "\n" in gap[0]:
@@ -32,7 +34,7 @@ def sentence_spans(text: str) -> list[Span]:
             continues = is_wrapped and after.isalnum() and before[-1:] not in ".!?…:"
             line_start = gap.end()
         else:
-            continues = bool(_ABBREVIATION.search(before)) or (
+            continues = bool(_ABBREVIATION.search(before) and not _SIZE.search(before)) or (
                 before[-2:-1].isdigit() and before[-1:] == "." and after.islower()
             )
         if not continues and gap.start() > start:

@@ -34,6 +34,9 @@ def is_kept(mail: Mail, mention: Mention, among: Sequence[Mention]) -> bool:
     ):
         return False  # "I only got the jug, not the cup"
     start, end = mail.clause_at(place)
+    # The whole rest of the clause, since "as it is too small" gives a reason.
+    if mail.words.is_a("as_is", mail.folded[mention.noun[1] : end].strip(" .!")):
+        return True
     is_followed = any(
         end <= one.noun[0] < mail.sentence_at(place)[1]
         for one in among

@@ -73,7 +73,7 @@ def _compounded(mail: Mail, nouns: list[_Noun]) -> list[_Noun]:
         said = glossary(mail.words.language).find(mail.folded[other[0][0] : other[0][1]])
         kinds = {kind for _, found in said for kind in found}
         both = [g for g in head[1] if g in other[1] or any(kinds & k for k in g.kinds(mail.words))]
-        if both and (is_linked or gap == " "):
+        if both and (is_linked or gap in (" ", "-")):
             joined[-1] = (joined[-1][0][0], noun[0][1]), both, True
         else:
             joined.append(noun)
