@@ -16,7 +16,7 @@ import numpy as np
 
 from triage.domain.ports import Encoder
 from triage.domain.questions import Question
-from triage.knowledge.encoders import WHOLE, Stored, Vectors, label, similarity, views
+from triage.knowledge.encoders import Stored, Vectors, full_text, label, similarity
 from triage.knowledge.places import covers, leaves_out, places_of
 from triage.knowledge.sameness import is_same
 from triage.knowledge.search import Scores, Shelf
@@ -115,7 +115,7 @@ class MeaningCheck:
                     return number
                 continue
             odds = float(np.dot(weights, evidence))
-            text = views(passage)[WHOLE]
+            text = full_text(passage)
             if not shelf.is_english(question) and covers(text, places_of(question, text)):
                 odds -= _SAME_PLACE
             if (1 + math.tanh(odds / 2)) / 2 >= min_score:
@@ -181,7 +181,7 @@ class MeaningCheck:
         )
 
     def _is_elsewhere(self, question: Question, passage: Passage) -> bool:
-        text = views(passage)[WHOLE]
+        text = full_text(passage)
         return self._shelf.language == ENGLISH and leaves_out(text, places_of(question, text))
 
     def _names_another(self, question: Question, passage: Passage) -> bool:
@@ -189,7 +189,7 @@ class MeaningCheck:
         form = r"\w*[a-z][A-Z]\w+" if question.language == "de" else r"[a-z]?[A-Z]\w{2,}"
         names, text = (
             re.findall(f"(?<=[a-z] ){form}", self._shelf.spelt(question)),
-            views(passage)[WHOLE],
+            full_text(passage),
         )
         if covers(text, places_of(question, text)):  # under whichever name
             names = [name for name in names if name in question.text]
@@ -213,7 +213,7 @@ class MeaningCheck:
         words = sorted(filter(str.isalpha, set(shelf.keywords[number])))
         vectors = np.array([self._word(word) for word in words], np.float32)
         width = shelf.views_of(number).shape[1]
-        return offered(views(shelf.passages[number])[WHOLE]), vectors.reshape(-1, width)
+        return offered(full_text(shelf.passages[number])), vectors.reshape(-1, width)
 
     def _word_vector(self, word: str) -> Vectors:
         stored = self._words.get(word)
@@ -232,7 +232,7 @@ class KeywordCheck:
         fit = {
             number: _in_heading(text, passages[number])
             for number in numbers
-            if wanted and wanted <= offered(views(passages[number])[WHOLE])
+            if wanted and wanted <= offered(full_text(passages[number]))
         }
         if not fit or question.language != self._shelf.language:
             return None

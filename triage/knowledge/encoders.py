@@ -60,10 +60,14 @@ def spans(text: str) -> list[Span]:
     return found
 
 
+def full_text(passage: Passage) -> str:
+    return f"{label(passage)}. {passage.text}"
+
+
 def views(passage: Passage) -> list[str]:
     """The texts that stand for a passage: all of it, its headings, then each sentence."""
     sentences = [passage.text[start:end] for start, end in spans(passage.text)]
-    return [f"{label(passage)}. {passage.text}", label(passage), *(sentences or [passage.text])]
+    return [full_text(passage), label(passage), *(sentences or [passage.text])]
 
 
 def similarity(encoder: Encoder, these: Vectors, those: Vectors) -> Vectors:

@@ -8,7 +8,14 @@ import numpy as np
 
 from triage.domain.ports import Encoder
 from triage.domain.questions import Question
-from triage.knowledge.encoders import LABEL, SENTENCES, WHOLE, label, similarity, spans, views
+from triage.knowledge.encoders import (
+    LABEL,
+    SENTENCES,
+    full_text,
+    label,
+    similarity,
+    spans,
+)
 from triage.knowledge.places import covers, leaves_out, places_of
 from triage.knowledge.search import Shelf
 from triage.knowledge.words import asked, offered, term, terms
@@ -42,7 +49,7 @@ def quote(shelf: Shelf, number: int, question: Question, *, whole: bool = False)
     groups = np.cumsum([0, *np.logical_not(leans)])
     chosen = range(len(parts)) if whole else _answering(shelf, encoder, number, question, sentences)
     kept = {groups[n] for n in chosen}
-    places = places_of(question, views(passage)[WHOLE]) if shelf.language == ENGLISH else set()
+    places = places_of(question, full_text(passage)) if shelf.language == ENGLISH else set()
     here = {groups[n] for n, one in enumerate(sentences) if covers(one, places)}
     elsewhere = {groups[n] for n, one in enumerate(sentences) if leaves_out(one, places)} - here
     if here and kept & elsewhere:

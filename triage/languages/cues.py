@@ -12,6 +12,8 @@ _ACCENTS = re.compile("[\u0300-\u036f]")
 
 def fold(text: str) -> str:
     """Lower case, without accents, and with plain apostrophes."""
+    if text.isascii():
+        return text.lower()
     return _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold())).replace("’", "'")
 
 

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterable
 from functools import cache
+from threading import Lock
 from typing import Any
 
 from triage.languages import supported
 
 _ENOUGH = 2000  # characters
+_LOADING = Lock()  # it takes over a second, which a batch's threads need not each spend
 
 
 def likeliest(text: str, among: Iterable[str] = ()) -> tuple[str, float]:
     """The language, and its probability. By default, one of those that are supported."""
-    identifier = _identifier(frozenset(among) or frozenset(supported()))
+    with _LOADING:
+        identifier = _identifier(frozenset(among) or frozenset(supported()))
     language, probability = identifier.classify(text[:_ENOUGH].lower())
     return str(language), float(probability)
 
