@@ -78,6 +78,9 @@ class Examples:
             return False
         # A reader that hears "cancel" in the examples for pausing hears it here for that reason.
         expected = self._intents_of(name) if score >= _VERY_LIKE and is_all else set()
+        words, folded = plan_words(language), fold(text)
+        if is_all and words["alter"].search(folded) and not words["cancel"].search(folded):
+            expected = {*expected, "cancel_subscription"}
         found.risky = [
             ask
             for ask in found.risky

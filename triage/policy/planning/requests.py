@@ -83,6 +83,9 @@ def requests_in(mail: Mail) -> tuple[list[Request], list[str]]:
         is_reread = request.action == "replace" and request.intent != "damaged_or_missing"
         if is_reread and mail.has("swap", request.span):
             request.doubts.append(f"This may ask for an exchange: {mail.quote(request.span)}")
+        is_ending = request.action == "cancel_subscription" and request.confidence < _BY_A_REVIEWER
+        if is_ending and mail.has("alter", request.span):
+            request.doubts.append(f"This may ask for a change only: {mail.quote(request.span)}")
         alike = [one for one in found if _is_alike(one, request)]
         # Of faulty goods, "send" is as often a wish for new ones.
         is_close = request.action == "return" and mail.reported("damaged_or_missing")
