@@ -61,7 +61,8 @@ class Examples:
     def _as_procedure(self, passage: str, span: Span, found: Signals) -> bool:
         text, language = passage[span[0] : span[1]], reply_language(found.language, ENGLISH)
         risky, routine = _on(span, found.risky), _on(span, found.routine)
-        is_request = any(_is_unlisted(ask) or ask["kind"] == "other" for ask in risky)
+        misheard = [ask for ask in risky if _only_alters(ask, language)]
+        is_request = any(_is_unlisted(a) or a["kind"] == "other" or a in misheard for a in risky)
         is_routine = any(ask["confidence"] >= _ANSWERED for ask in routine)
         is_built_in = any(ask["confidence"] >= _HEARD and not _is_unlisted(ask) for ask in risky)
         readings = {text, *_clauses(text, language)}
@@ -78,9 +79,7 @@ class Examples:
             return False
         # A reader that hears "cancel" in the examples for pausing hears it here for that reason.
         expected = self._intents_of(name) if score >= _VERY_LIKE and is_all else set()
-        words, folded = plan_words(language), fold(text)
-        if is_all and words["alter"].search(folded) and not words["cancel"].search(folded):
-            expected = {*expected, "cancel_subscription"}
+        expected = {*expected, *(ask["intent"] for ask in misheard)}
         found.risky = [
             ask
             for ask in found.risky
@@ -181,6 +180,13 @@ def _on(span: Span, asks: Sequence[Ask]) -> list[Ask]:
 
 def _is_unlisted(ask: Ask) -> bool:
     return ask["intent"] == "unknown" and ask["kind"] != "withdrawal"
+
+
+def _only_alters(ask: Ask, language: str) -> bool:
+    """The reader can take a pause or an upgrade for the end of a subscription."""
+    words, text = plan_words(language), fold(ask["text"])
+    is_worded_so = words["alter"].search(text) and not words["cancel"].search(text)
+    return ask["intent"] == "cancel_subscription" and bool(is_worded_so)
 
 
 def _ask(intent: str, kind: str | None, passage: str, span: Span, confidence: float) -> Ask:
