@@ -50,8 +50,8 @@ def draft_for(
             {"kind": "which_order", "not_found": not listed, "candidates": listed},
         ], plan
     own = _about_the_order(findings, asks)
-    if not own:
-        return [], plan
+    if not own:  # beside a named request, an answer to the rest would seem to pass it over
+        return others if all(ask["intent"] == "unknown" for ask in asks) else [], plan
     elsewhere = beside([order["id"] for order in pick["orders"]], answer.parts)
     others = [part for part in answer.parts if part in others or part in elsewhere]
     is_whole = _is_whole(findings, answer) and not asks_customer(answer.parts)

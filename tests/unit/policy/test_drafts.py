@@ -144,6 +144,12 @@ def test_a_guess_is_not_drafted_beside_a_sure_risky_ask(confidence, is_drafted):
     assert ("b" in quoted(found), outcome(found)[1]) == (is_drafted, False)
 
 
+@pytest.mark.parametrize(("intent", "articles"), [("unknown", ["a"]), ("privacy_request", [])])
+def test_an_answer_is_kept_as_a_draft_beside_a_request_that_has_no_name(intent, articles):
+    found = guessing(held(intent, "general_question", intent))
+    assert (quoted(found), outcome(found)[1]) == (articles, False)
+
+
 def test_what_the_customer_was_already_told_is_no_guess():
     found = guessing(findings("general_question"))
     found["case"]["answered"] = [answer_digest(part) for part in decide(found)["parts"]]

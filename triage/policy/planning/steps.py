@@ -99,7 +99,9 @@ def _said(wish: Wish) -> str:
 
 def _is_choice(mail: Mail, *wishes: Wish) -> bool:
     sentences = [mail.sentence_at(span[0]) for wish in wishes for span in wish.spans]
-    return any(mail.has(cue, span) for cue in ("either", "or", "if") for span in sentences)
+    polite = [cue.span() for span in sentences for cue in mail.cues("polite", span)]
+    cues = (cue for name in ("either", "or", "if") for s in sentences for cue in mail.cues(name, s))
+    return any(not inside(cue.start(), *polite) for cue in cues)
 
 
 def _nothing(*doubts: str) -> Plan:
