@@ -39,6 +39,7 @@ def warm_cache():
     """On a new machine, the first downloads would speak in some test's output."""
     models.encoder(Classifier().model)
     models.network("english")
+    models.network("multilingual")
     gc.freeze()
 
 

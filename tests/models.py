@@ -9,6 +9,8 @@ from triage.understand.networks import FineTuned
 from triage.understand.sentence_encoder import load_encoder
 from triage.understand.transformer import Transformer
 
+_HUB = Hub(lambda notice: None)  # a notice of a download would land in some command's JSON
+
 
 def _remembering(model):
     """The same tokens always give the same states, and the tests repeat a few texts."""
@@ -19,19 +21,19 @@ def _remembering(model):
 
 @cache
 def encoder(name):
-    return load_encoder(name, Hub(print))
+    return load_encoder(name, _HUB)
 
 
 @cache
 def network(kind):
-    loaded = FineTuned(Hub(print), kind)
+    loaded = FineTuned(_HUB, kind)
     _remembering(loaded._transformer)
     return loaded
 
 
 @cache
 def transformer(pretrained):
-    return _remembering(Transformer(Hub(print), pretrained))
+    return _remembering(Transformer(_HUB, pretrained))
 
 
 @cache
