@@ -2,7 +2,17 @@
 
 import gc
 import os
+import signal
 import sys
+import threading
+
+
+def _interrupt_again(lost: "sys.UnraisableHookArgs") -> None:
+    """Python drops a Ctrl-C that lands in a finalizer, and the command would go on."""
+    if lost.exc_type is KeyboardInterrupt:
+        threading.Timer(0.01, os.kill, (os.getpid(), signal.SIGINT)).start()
+    else:
+        sys.__unraisablehook__(lost)
 
 
 def main() -> None:
@@ -14,6 +24,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make most of the objects and none of the garbage, so collecting early is wasted.
     gc.set_threshold(200_000, 10, 10)
+    sys.unraisablehook = _interrupt_again
     try:
         from triage.cli.main import run_command
 

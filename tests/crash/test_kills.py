@@ -12,6 +12,7 @@ from tests.servers.dovecot import Dovecot
 from tests.servers.smtp import SmtpServer
 from tests.servers.stripe import FakeStripe
 from triage.domain.tickets import Request
+from triage.service import work
 
 
 def test_a_batch_killed_again_and_again_loses_and_repeats_nothing(home):
@@ -49,6 +50,28 @@ def test_an_interrupted_batch_stops_and_sync_finishes_it(home, stop):
     assert crowd.worked(home) < 200
     home("sync")
     assert_each_worked_once(home, 200)
+
+
+class Interrupted:
+    def __del__(self):
+        signal.raise_signal(signal.SIGINT)
+
+
+def interrupt_in_a_finalizer():
+    advance = work.advance
+
+    def once(*args):
+        work.advance = advance
+        Interrupted()
+        return advance(*args)
+
+    work.advance = once
+
+
+def test_ctrl_c_in_a_finalizer_still_stops_the_batch(home):
+    batch = home.fork("batch", day_of(home, 200), prepare=interrupt_in_a_finalizer)
+    assert finish(batch).code == 130
+    assert crowd.worked(home) < 200
 
 
 @pytest.mark.parametrize("room", [300_000, 900_000])
