@@ -1,5 +1,7 @@
+import os
 import signal
 
+import psycopg
 import pytest
 
 from tests.crash import crowd
@@ -71,6 +73,27 @@ def test_a_frozen_worker_that_wakes_forks_nothing(home):
     stop_when_idle(home, frozen, other)
     home("sync")
     assert_each_worked_once(home, SIZE)
+
+
+def freeze_on_taking_a_job():
+    execute = psycopg.AsyncCursor.execute
+
+    async def freezing(cursor, query, *args, **options):
+        done = await execute(cursor, query, *args, **options)
+        if "procrastinate_fetch_job" in str(query):
+            os.kill(os.getpid(), signal.SIGSTOP)
+        return done
+
+    psycopg.AsyncCursor.execute = freezing
+
+
+def test_a_worker_that_freezes_as_it_takes_a_job_does_not_keep_it(home):
+    home("batch", day_of(home, 4))
+    home.fork("worker", prepare=freeze_on_taking_a_job)
+    wait_for(lambda: count(home, "status = 'doing'", "procrastinate_jobs"))
+    miss_heartbeats(home)
+    stop_when_idle(home, home.fork("worker"))
+    assert crowd.worked(home) == 4
 
 
 def test_a_worker_whose_job_was_taken_away_says_so_and_goes_on(home):

@@ -24,6 +24,11 @@ _MOST_CRASHES = 3
 Advance = Callable[[Sequence[int]], None]
 
 
+async def _autocommit(connection: Any) -> None:
+    """Or a worker that froze before its COMMIT would keep a job locked for good."""
+    await connection.set_autocommit(True)
+
+
 class Worker:
     """Works jobs until SIGTERM or Ctrl-C, and outlives restarts of the database."""
 
@@ -61,7 +66,7 @@ class Worker:
 
     async def _serve_while_connected(self) -> None:
         connector = procrastinate.PsycopgConnector(
-            conninfo=self._url, min_size=1, max_size=3, timeout=10
+            conninfo=self._url, min_size=1, max_size=3, timeout=10, configure=_autocommit
         )
         queue = procrastinate.App(connector=connector)
         queue.task(name=TASK)(self._work)
