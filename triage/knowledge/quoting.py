@@ -8,14 +8,7 @@ import numpy as np
 
 from triage.domain.ports import Encoder
 from triage.domain.questions import Question
-from triage.knowledge.encoders import (
-    LABEL,
-    SENTENCES,
-    full_text,
-    label,
-    similarity,
-    spans,
-)
+from triage.knowledge.encoders import LABEL, SENTENCES, full_text, label, similarity, spans
 from triage.knowledge.places import covers, leaves_out, places_of
 from triage.knowledge.search import Shelf
 from triage.knowledge.words import asked, offered, term, terms

@@ -8,7 +8,7 @@ from typing import Any
 from triage.languages import supported
 
 _ENOUGH = 2000  # characters
-_LOADING = Lock()  # it takes over a second, which a batch's threads need not each spend
+_LOADING = Lock()  # or each of a batch's threads would spend a second loading the model
 
 
 def likeliest(text: str, among: Iterable[str] = ()) -> tuple[str, float]:

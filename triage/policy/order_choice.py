@@ -10,7 +10,6 @@ from triage.domain.orders import OrderFacts
 from triage.domain.understanding import Understanding
 from triage.languages import ENGLISH, reply_language
 from triage.languages.cues import fold, has_cue, pattern
-from triage.languages.plan_words import fold as fold_in_place
 from triage.languages.sentences import sentences
 from triage.policy.case import Case, Pick, language_of
 from triage.policy.mentions import OrderNumbers, digits_of
@@ -238,7 +237,7 @@ class _Choice:
 def _split(sentence: str, language: str) -> list[str]:
     """Before each "but", and before each ", not"."""
     marks = r"\b(?=<but>\b)|[,;(–—] ?(?=<excluding>\b)|;|, (?=<waiting>\b)"
-    folded = fold_in_place(sentence).replace("’", "'").replace("\xa0", " ")
+    folded = "".join(fold(letter)[:1] or " " for letter in sentence)  # keeps the offsets
     cuts = [0, *(mark.end() for mark in pattern(marks, language).finditer(folded)), len(sentence)]
     return [sentence[start:end] for start, end in pairwise(cuts) if start < end]
 

@@ -61,8 +61,8 @@ class Examples:
     def _as_procedure(self, passage: str, span: Span, found: Signals) -> bool:
         text, language = passage[span[0] : span[1]], reply_language(found.language, ENGLISH)
         risky, routine = _on(span, found.risky), _on(span, found.routine)
-        misheard = [ask for ask in risky if _only_alters(ask, language)]
-        is_request = any(_is_unlisted(a) or a["kind"] == "other" or a in misheard for a in risky)
+        vague = [ask for ask in risky if _is_vague(ask, language)]
+        is_request = bool(vague)
         is_routine = any(ask["confidence"] >= _ANSWERED for ask in routine)
         is_built_in = any(ask["confidence"] >= _HEARD and not _is_unlisted(ask) for ask in risky)
         readings = {text, *_clauses(text, language)}
@@ -79,13 +79,12 @@ class Examples:
             return False
         # A reader that hears "cancel" in the examples for pausing hears it here for that reason.
         expected = self._intents_of(name) if score >= _VERY_LIKE and is_all else set()
-        expected = {*expected, *(ask["intent"] for ask in misheard)}
         found.risky = [
             ask
             for ask in found.risky
             if ask not in risky
             or ask["kind"] == "withdrawal"
-            or not (ask["kind"] == "other" or ask["intent"] in {*expected, "unknown"})
+            or not (ask in vague or ask["intent"] in expected)
         ]
         if not is_routine or is_all:
             found.routine = [ask for ask in found.routine if ask not in routine]
@@ -182,11 +181,12 @@ def _is_unlisted(ask: Ask) -> bool:
     return ask["intent"] == "unknown" and ask["kind"] != "withdrawal"
 
 
-def _only_alters(ask: Ask, language: str) -> bool:
-    """The reader can take a pause or an upgrade for the end of a subscription."""
+def _is_vague(ask: Ask, language: str) -> bool:
+    """A request that the reader has no name for. It can hear a pause or an upgrade as an ending."""
+    if ask["intent"] != "cancel_subscription":
+        return _is_unlisted(ask) or ask["kind"] == "other"
     words, text = plan_words(language), fold(ask["text"])
-    is_worded_so = words["alter"].search(text) and not words["cancel"].search(text)
-    return ask["intent"] == "cancel_subscription" and bool(is_worded_so)
+    return bool(words["alter"].search(text)) and not words["cancel"].search(text)
 
 
 def _ask(intent: str, kind: str | None, passage: str, span: Span, confidence: float) -> Ask:
