@@ -83,7 +83,7 @@ def _compounded(mail: Mail, nouns: list[_Noun]) -> list[_Noun]:
 def _described(mail: Mail, noun: Span, tag: Span, meant: list[Goods]) -> list[Goods]:
     """A "coffee mill" is not the coffee, though no line has the word "mill"."""
     word = mail.folded[noun[0] : noun[1]]
-    following = re.fullmatch(r" ([a-z]+)", mail.folded[noun[1] : max(tag[1], noun[1])])
+    following = re.fullmatch(r"[ -]([a-z]+)", mail.folded[noun[1] : max(tag[1], noun[1])])
     if mail.words.language != ENGLISH or not following or mail.words.options(following[1]):
         return meant
     is_plain = any(mail.words.is_a(cue, following[1]) for cue in ("container", *_NO_GOODS))
